@@ -1,0 +1,1 @@
+"""A differential fuzzer for LLVM's optimizer."""

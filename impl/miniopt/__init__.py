@@ -1,0 +1,1 @@
+"""A small opt in Python: the twins of five LLVM passes."""

@@ -1,0 +1,1 @@
+"""What is right: the real opt, and the meaning of a program."""
