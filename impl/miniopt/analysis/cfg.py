@@ -1,0 +1,55 @@
+"""Orders of a function's reachable blocks. As in LLVM, a walk takes the first successor first."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from miniopt.ir import Block, Function
+
+_Node = TypeVar("_Node", bound=Hashable)
+
+
+def depth_first(
+    root: _Node, children: Callable[[_Node], Iterable[_Node]]
+) -> tuple[list[_Node], list[_Node]]:
+    """The nodes of any graph that `root` reaches, in preorder and in postorder."""
+    entered, left = {root: None}, []
+    path = [(root, iter(children(root)))]
+    while path:
+        node, pending = path[-1]
+        for child in pending:
+            if child not in entered:
+                entered[child] = None
+                path.append((child, iter(children(child))))
+                break
+        else:
+            path.pop()
+            left.append(node)
+    return list(entered), left
+
+
+def _successors(block: Block) -> list[Block]:
+    return block.successors
+
+
+def preorder(function: Function) -> list[Block]:
+    return depth_first(function.entry, _successors)[0]
+
+
+def postorder(function: Function) -> list[Block]:
+    return depth_first(function.entry, _successors)[1]
+
+
+def reverse_postorder(function: Function) -> list[Block]:
+    """Every block comes after the blocks that dominate it."""
+    return postorder(function)[::-1]
+
+
+def single_predecessor(block: Block) -> Block | None:
+    """The source of the block's only incoming edge."""
+    return block.users[0].block if len(block.users) == 1 else None
+
+
+def unique_predecessor(block: Block) -> Block | None:
+    """The source of all the block's incoming edges, of which there may be several."""
+    sources = set(block.predecessors)
+    return sources.pop() if len(sources) == 1 else None
