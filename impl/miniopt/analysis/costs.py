@@ -1,0 +1,303 @@
+"""Latency and code size of instructions, as `print<cost-model>` gives them on LLVM 22.
+
+Exact for control flow, calls, pointers and scalar integers; for integer intrinsics, on the widths
+of a register. `float` and `double` have the baseline CPU's costs, and a vector costs one lane.
+"""
+
+from typing import NamedTuple
+
+from miniopt.analysis.processors import Architecture, Processor, processor_of
+from miniopt.ir import (
+    Alloca,
+    BinaryOp,
+    CallBase,
+    Cast,
+    ConstantInt,
+    FCmp,
+    FloatType,
+    Function,
+    GetElementPtr,
+    Global,
+    ICmp,
+    Instruction,
+    IntType,
+    Load,
+    Select,
+    Store,
+    StructType,
+    Type,
+    Value,
+    VectorType,
+    member_type,
+)
+
+
+class Cost(NamedTuple):
+    latency: int
+    size: int
+
+    def times(self, factor: int) -> "Cost":
+        return Cost(self.latency * factor, self.size * factor)
+
+
+_FREE, _BASIC, _EXPENSIVE = Cost(0, 0), Cost(1, 1), Cost(4, 4)
+_X86, _ARM = Architecture.X86_64, Architecture.AARCH64
+
+
+def _table(rows: dict[str, str]) -> dict[str, tuple[Cost, ...]]:
+    """Rows are names to entries, each `latency/size` or one number for both."""
+    return {
+        name: tuple(Cost(int(e.split("/")[0]), int(e.split("/")[-1])) for e in entries.split())
+        for names, entries in rows.items()
+        for name in names.split()
+    }
+
+
+# Columns: i8, i16, i32, i64. A funnel shift is a `rot` if both halves are one value, and has the
+# suffix `.const` if the amount is constant. A feature after `+` selects a row.
+_INTRINSICS = {
+    _X86: _table(
+        {
+            "umin umax smin smax": "4/2 4/2 2 3/2",
+            "abs": "4 2/3 2/3 2/3",
+            "uadd.sat usub.sat": "3/5 3/4 3/4 3/4",
+            "sadd.sat": "5/8 4/7 4/6 4/7",
+            "ssub.sat": "5/8 4/7 4/7 5/8",
+            "uadd.with sadd.with usub.with ssub.with": "2/4 2/4 2/4 2/4",
+            "umul.with": "6/4 6/4 6/4 8/4",
+            "smul.with": "6/4 5/4 2/4 4",
+            "ucmp scmp": "5 5 5 5",
+            "ctlz": "2/4 2/3 2/3 2/3",
+            "ctlz.nonzero": "2/3 2 2 2",
+            "cttz": "2 2 2 2",
+            "cttz.nonzero": "2/1 2/1 2/1 2/1",
+            "ctlz+lzcnt ctlz.nonzero+lzcnt cttz+bmi cttz.nonzero+bmi": "1 1 1 1",
+            "ctpop": "6 8/17 7/15 6/19",
+            "ctpop+popcnt": "1/2 1/2 1 1",
+            "bitreverse": "9/13 12/17 12/17 12/20",
+            "bswap": "1 2/1 1 2/1",
+            "rotl rotr": "3/1 3/1 3/1 3/1",
+            "fshl fshr fshl.const fshr.const": "4/2 4/2 4/1 4/1",
+        }
+    ),
+    _ARM: _table(
+        {
+            "umin umax smin smax abs": "2 2 2 2",
+            "uadd.sat usub.sat": "4 4 2 2",
+            "sadd.sat ssub.sat": "6 6 4 4",
+            "uadd.with sadd.with usub.with ssub.with": "3 3 1 1",
+            "umul.with": "4 4 2 3",
+            "smul.with": "5 5 2 3",
+            "ucmp scmp": "4 4 4 4",
+            "ctpop": "5 5 5 4",
+            "bitreverse": "2 2 1 1",
+            "rotl": "5 5 2 2",
+            "rotr": "5 5 1 1",
+            "fshl fshr": "7 7 7 7",
+            "rotl.const rotr.const fshl.const fshr.const": "2 2 1 1",
+        }
+    ),
+}
+# Columns: float, double.
+_FLOATS = {
+    Architecture.NONE: {},
+    _X86: _table(
+        {
+            "fmul fcmp": "5/1 5/1",
+            "fdiv": "23/1 38/1",
+            "fneg": "1 1",
+            "select": "2/3 2/3",
+            "fabs": "2 2",
+            "sqrt": "30/1 32/1",
+            "fmuladd": "8/2 8/2",
+        }
+    ),
+    _ARM: _table({"fcmp": "2/1 2/1", "fmuladd fma": "3/1 3/1"}),
+}
+_FREE_INTRINSICS = (
+    *("assume", "sideeffect", "pseudoprobe", "dbg", "lifetime", "invariant", "is.constant"),
+    *("objectsize", "annotation", "ptr.annotation", "var.annotation", "threadlocal.address"),
+    *("launder.invariant", "strip.invariant", "experimental.noalias", "allow", "arithmetic.fence"),
+)
+# LLVM expects these C functions to become one instruction.
+_INLINE_CALLEES = frozenset(
+    name + suffix
+    for name in (
+        *("copysign", "fabs", "fmin", "fmax", "sqrt", "pow", "exp2", "exp10", "atan2"),
+        *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+    )
+    for suffix in ("", "f", "l")
+) | {"floor", "floorf", "ceil", "round", "ffs", "ffsl", "abs", "labs", "llabs"}
+
+
+class CostModel:
+    """The costs within one function. Raises `UsageError` for a triple or CPU with no table."""
+
+    def __init__(self, function: Function) -> None:
+        self.processor: Processor = processor_of(function)
+        self._architecture = self.processor.architecture
+        self._layout = function.module.layout
+
+    def cost(self, instruction: Instruction) -> Cost:
+        match instruction:
+            case BinaryOp(opcode, _, rhs) if not isinstance(rhs.type.scalar, FloatType):
+                return self._arithmetic(opcode, instruction.type, rhs)
+            case ICmp() | Select():
+                type = instruction.operands[1].type
+                return self._float(instruction.opcode, type) or _BASIC.times(self._parts(type))
+            case Cast():
+                return _FREE if self._is_free(instruction) else _BASIC
+            case Load():
+                users = instruction.users
+                narrowed = users[0] if len(users) == 1 and users[0].opcode == "trunc" else None
+                return Cost(4, self._accesses((narrowed or instruction).type))
+            case Store(value):
+                return Cost(1, self._accesses(value.type))
+            case GetElementPtr():
+                return _FREE if self._is_addressing_mode(instruction) else _BASIC
+            case CallBase():
+                return self._call(instruction)
+            case Alloca(count=ConstantInt()) if instruction.block is instruction.function.entry:
+                return _FREE
+            case FCmp():
+                return self._float("fcmp", instruction.operands[0].type) or _BASIC
+        match instruction.opcode:
+            case "phi" | "freeze" | "extractvalue":
+                return _FREE
+            case "fadd" | "fsub" | "fmul" | "fneg" as opcode:
+                return self._float(opcode, instruction.type) or Cost(3, 1)
+            case "fdiv" | "frem" as opcode:
+                return self._float(opcode, instruction.type) or _EXPENSIVE
+        return _BASIC
+
+    def _parts(self, type: Type) -> int:
+        """The registers that an integer is split over: a power of two."""
+        if self._architecture is Architecture.NONE or not isinstance(type, IntType):
+            return 1
+        return 1 << ((type.width - 1) // 64).bit_length()
+
+    def _accesses(self, type: Type) -> int:
+        return self._parts(type) if self._architecture is _ARM else 1
+
+    def _float(self, name: str, type: Type) -> Cost | None:
+        row, scalar = _FLOATS[self._architecture].get(name), type.scalar
+        if row and isinstance(scalar, FloatType) and scalar.name in ("float", "double"):
+            return row[scalar.name == "double"]
+        return None
+
+    def _arithmetic(self, opcode: str, type: Type, rhs: Value) -> Cost:
+        if self._architecture is _X86 and isinstance(type, IntType):
+            power = isinstance(rhs, ConstantInt) and rhs.value.bit_count() == 1
+            negated = isinstance(rhs, ConstantInt) and rhs.signed < 0 and (-rhs.signed).bit_count()
+            multiply = Cost(4 if type.width <= 32 else 6, 1).times(self._parts(type))
+            match opcode:
+                case "mul" | "udiv" if power:
+                    return _BASIC
+                case "mul" if negated == 1:
+                    return _BASIC.times(2)
+                case "mul":
+                    return multiply
+                case "srem" if power:  # four steps to divide, a multiply and a subtraction
+                    return Cost(multiply.latency + 5, multiply.size + 5)
+                case _ if opcode in ("and", "or", "xor") or (opcode == "urem" and power):
+                    return Cost(1, self._parts(type))
+        return _EXPENSIVE if opcode in ("udiv", "sdiv", "urem", "srem") else _BASIC
+
+    def _is_free(self, cast: Cast) -> bool:
+        source, layout = cast.source, self._layout
+        has_target = self._architecture is not Architecture.NONE
+        if cast.opcode == "bitcast":
+            both_vectors = isinstance(source.type, VectorType) and isinstance(cast.type, VectorType)
+            return cast.type is source.type or (has_target and both_vectors)
+        if isinstance(cast.type, VectorType):
+            return False
+        before, after = layout.width_of(source.type), layout.width_of(cast.type)
+        match cast.opcode:
+            case "trunc" if self._architecture is _ARM and before > 64:
+                return after <= 32 or after in layout.legal_widths or 64 < after <= 128 >= before
+            case "trunc":
+                return has_target or after in layout.legal_widths
+            case "zext" | "sext" if self._architecture is _X86:
+                if cast.opcode == "zext" and 16 < before <= 32 < after:
+                    return True
+                loaded = (1, 8, 16, 32) if cast.opcode == "zext" else (8, 16, 32)
+                return isinstance(source, Load) and before in loaded and after in (8, 16, 32, 64)
+            case "zext" | "sext":
+                return has_target
+            case "ptrtoint" | "ptrtoaddr":
+                return after in layout.legal_widths and after >= before
+            case "inttoptr":
+                return before in layout.legal_widths and before <= after
+        return False
+
+    def _is_addressing_mode(self, address: GetElementPtr) -> bool:
+        """Whether the access that uses it can add a register, a scaled index and an offset."""
+        if isinstance(address.pointer, Global) or isinstance(address.type, VectorType):
+            return False
+        type, offset, scale = address.source_type, 0, 0
+        for position, index in enumerate(address.indices):
+            if position and isinstance(type, StructType) and isinstance(index, ConstantInt):
+                offset += self._layout.field_offsets(type)[index.value]
+                type = type.fields[index.value]
+                continue
+            type = member_type(type, 0) if position else type
+            if isinstance(index, ConstantInt):
+                offset += index.signed * self._layout.size_of(type)
+            elif scale:
+                return False
+            else:
+                scale = self._layout.size_of(type)
+        if len(set(address.users)) == 1:
+            match address.users[0]:
+                case Load(type=accessed) | Store(Value(type=accessed)):
+                    type = accessed
+        return self._can_address(type, offset, scale)
+
+    def _can_address(self, accessed: Type, offset: int, scale: int) -> bool:
+        if self._architecture is _X86:
+            return scale in (0, 1, 2, 4, 8) and -(2**31) <= offset < 2**31
+        if self._architecture is Architecture.NONE:
+            return offset == 0 and scale in (0, 1)
+        width = self._layout.width_of(accessed)
+        size = width // 8 if width.bit_count() == 1 else 0
+        if scale:
+            return offset == 0 and scale in (1, size)
+        return -256 <= offset < 256 or (0 < offset < 4096 * size and offset % size == 0)
+
+    def _call(self, call: CallBase) -> Cost:
+        callee = call.callee
+        if call.intrinsic:
+            return self._intrinsic(call)
+        if isinstance(callee, Function) and callee.function_type is call.function_type:
+            inline = callee.name in _INLINE_CALLEES and not callee.is_local
+            return _BASIC if inline else _BASIC.times(1 + len(callee.arguments))
+        return _BASIC.times(1 + len(call.arguments))
+
+    def _intrinsic(self, call: CallBase) -> Cost:
+        if call.calls(*_FREE_INTRINSICS):
+            return _FREE
+        if self._architecture is Architecture.NONE or not call.arguments:
+            return _BASIC
+        if call.calls("memcpy") and not call.calls("memcpy.inline"):
+            return _EXPENSIVE
+        name, type = _row_name(call), call.arguments[0].type.scalar
+        if not isinstance(type, IntType):
+            return self._float(name, type) or _BASIC
+        table = _INTRINSICS[self._architecture]
+        names = [f"{name}+{feature}" for feature in self.processor.features] + [name]
+        row = next((table[name] for name in names if name in table), None)
+        column = min(((type.width - 1) // 8).bit_length(), 3)
+        return row[column].times(self._parts(type)) if row else _BASIC
+
+
+def _row_name(call: CallBase) -> str:
+    name, second, *_ = [*call.intrinsic.split("."), ""]
+    match name, call.arguments:
+        case _ if second in ("sat", "with"):
+            return f"{name}.{second}"
+        case "fshl" | "fshr", [high, low, amount]:
+            name = f"rot{name[-1]}" if high is low else name
+            return f"{name}.const" if isinstance(amount, ConstantInt) else name
+        case "ctlz" | "cttz", [_, ConstantInt(value=1)]:
+            return f"{name}.nonzero"
+    return name
