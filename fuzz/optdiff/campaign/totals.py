@@ -52,6 +52,8 @@ class Totals:
     @property
     def ailment(self) -> str | None:
         """Why a lack of findings would mean little here, or None for a healthy target."""
+        if not self.cases:
+            return "no case was judged"
         if self.cases < _CASES_TO_JUDGE_HEALTH:
             return None
         undecided = self.verdicts[Verdict.INCONCLUSIVE] + self.verdicts[Verdict.UNSUPPORTED]
