@@ -1,0 +1,116 @@
+"""How regions that differ in their arguments and outputs come to use one body.
+
+The body is the first region's. A region's outputs go to the pointers in order, so two regions may
+want different stores at an exit. Each distinct way to store is a *scheme*, and the call's selector
+argument picks one.
+"""
+
+from dataclasses import dataclass, field
+
+from miniopt.ir import METADATA, Call, Constant, Function, Instruction, Phi
+from miniopt.transforms.ir_outliner.plans import Choice, Plan, choice_of
+from miniopt.transforms.ir_outliner.regions import Region
+
+NO_STORES = -1
+"""The selector of a region without outputs: it matches no case."""
+
+
+@dataclass(eq=False)
+class MergedPhi:
+    """A phi of the shared body, standing for an exit phi of each of `regions`."""
+
+    choice: Choice
+    name: str
+    regions: list[Region] = field(default_factory=list)
+
+
+Stores = list[tuple[int | MergedPhi, int]]
+"""What is stored (a canonical number or a phi), and through which pointer."""
+Scheme = dict[int, Stores]
+"""By exit. An exit with nothing to store is absent."""
+
+
+class Sharing:
+    def __init__(self, plan: Plan, regions: list[Region]) -> None:
+        self.plan = plan
+        self.regions = regions
+        self.first = regions[0]
+        differing = [
+            number
+            for number, value in enumerate(self.first.values)
+            if isinstance(value, Constant) and not self.agree_on(number, regions)
+        ]
+        self.parameters = list(dict.fromkeys(argument_order(plan, self.first) + differing))
+        """The canonical numbers of the values that are passed."""
+        self.phis: dict[int, list[MergedPhi]] = {}
+        """By exit."""
+        self.schemes: list[Scheme] = []
+        self.selectors = {region: self._selector(region) for region in regions}
+        self.has_selector = len(plan.output_sets) > 1 or len(self.schemes) > 1
+
+    def agree_on(self, number: int, regions: list[Region]) -> bool:
+        """Whether each of the regions has the very value there that the first has."""
+        return all(region.values[number] is self.first.values[number] for region in regions)
+
+    def _selector(self, region: Region) -> int:
+        scheme: Scheme = {}
+        claimed: list[MergedPhi] = []
+        for pointer, output in enumerate(region.outputs):
+            if isinstance(output, Phi) and output not in region.inside:
+                exit = region.targets.index(output.block)
+                scheme.setdefault(exit, []).append((self._merge(output, region, claimed), pointer))
+                continue
+            for exit in region.exits_dominated_by(output.block):
+                scheme.setdefault(exit, []).append((region.numbers[output], pointer))
+        if not scheme:
+            return NO_STORES
+        if scheme not in self.schemes:
+            self.schemes.append(scheme)
+        return self.schemes.index(scheme)
+
+    def _merge(self, phi: Phi, region: Region, claimed: list[MergedPhi]) -> MergedPhi:
+        """The phi with the same values from the same blocks in the same order, added if need be."""
+        present = self.phis.setdefault(region.targets.index(phi.block), [])
+        choice = choice_of(phi, region)
+        equal = (other for other in present if other.choice == choice and other not in claimed)
+        merged = next(equal, None) if region is not self.first else None
+        if merged:
+            claimed.append(merged)
+        else:
+            merged = MergedPhi(choice, phi.name)
+            present.insert(len(present) if region is self.first else 0, merged)
+        merged.regions.append(region)
+        return merged
+
+
+def argument_order(plan: Plan, region: Region) -> list[int]:
+    """The canonical numbers of a region's arguments, in the order in which LLVM passes them.
+
+    It assigns places to the inputs in the order of their mentions, but fills those places in the
+    order of their uses. The two differ where `a > b` was read as `b < a`.
+    """
+    places = [value for value in region.candidate.mentioned if region.is_input(value)]
+    filled = {region.numbers[p]: region.numbers[i] for p, i in zip(places, region.inputs, strict=True)}
+    return [filled.get(number, number) for number in plan.passed]
+
+
+def immediates(instruction: Instruction) -> list[int]:
+    """The indices of the operands that have to be constants."""
+    if instruction.opcode == "getelementptr":
+        indices = enumerate(instruction.operands)
+        return [index for index, operand in indices if index > 1 and isinstance(operand, Constant)]
+    if not isinstance(instruction, Call) or not isinstance(instruction.callee, Function):
+        return []
+    parameters = enumerate(instruction.callee.arguments)
+    return [i for i, p in parameters if "immarg" in p.attributes or p.type is METADATA]
+
+
+def can_share(region: Region, first: Region) -> bool:
+    """Whether a valid function can stand for both."""
+    if isinstance(region.instructions[0], Phi) and not region.ways_in:
+        return False  # its phis would have no value for the function's entry
+    return all(
+        mine.operands[index] is theirs.operands[index]
+        for mine, theirs in zip(region.instructions, first.instructions, strict=True)
+        for index in immediates(mine)
+    )
