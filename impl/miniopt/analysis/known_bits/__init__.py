@@ -1,0 +1,29 @@
+"""Known bits, sign bits and related facts about integers, after LLVM's ValueTracking."""
+
+from miniopt.analysis.dominators import DominatorTree
+from miniopt.analysis.known_bits.assumptions import Assumptions
+from miniopt.analysis.known_bits.bits import KnownBits
+from miniopt.analysis.known_bits.query import Query
+from miniopt.ir import Function, Instruction, Value
+
+__all__ = ["BitAnalysis", "KnownBits", "Query"]
+
+
+class BitAnalysis:
+    """Answers hold at `at`, by default the value's own place. Values are integers or vectors."""
+
+    def __init__(self, function: Function, dominators: DominatorTree | None = None) -> None:
+        self.assumptions = Assumptions(function, dominators)
+
+    def known(self, value: Value, at: Instruction | None = None) -> KnownBits:
+        return self._query(value, at).known(value)
+
+    def sign_bits(self, value: Value, at: Instruction | None = None) -> int:
+        """How many leading bits are sure to equal the sign bit, which is one of them."""
+        return self._query(value, at).sign_bits(value)
+
+    def is_nonzero(self, value: Value, at: Instruction | None = None) -> bool:
+        return self._query(value, at).is_nonzero(value)
+
+    def _query(self, value: Value, at: Instruction | None) -> Query:
+        return Query(self.assumptions, at or (value if isinstance(value, Instruction) else None))

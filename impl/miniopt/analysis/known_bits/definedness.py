@@ -1,0 +1,110 @@
+"""Whether a value is sure not to be poison, or sure not to be undef."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from miniopt.analysis import effects
+from miniopt.ir import (
+    Argument,
+    Block,
+    Branch,
+    CallBase,
+    Constant,
+    ConstantExpr,
+    Freeze,
+    Instruction,
+    Load,
+    Phi,
+    Poison,
+    Switch,
+    Undef,
+    Value,
+    lanes_of,
+)
+
+if TYPE_CHECKING:
+    from miniopt.analysis.known_bits.query import Query
+
+# LLVM follows this many instructions to find a use that would be undefined behaviour.
+_LOOKAHEAD = 31
+
+
+def is_defined(query: Query, value: Value, poison: bool) -> bool:
+    """Rules out poison if `poison`, otherwise undef."""
+    if query.budget <= 0:
+        return False
+    match value:
+        case Constant():
+            unsafe = (Poison if poison else Undef, ConstantExpr)
+            return not any(isinstance(lane, unsafe) for lane in lanes_of(value) or [value])
+        case Argument() if "noundef" in value.attributes:
+            return True
+        case Instruction() if _is_defined_by_itself(query.deeper, value, poison):
+            return True
+    return _is_soon_needed(value, poison) or _was_branched_on(query, value, poison)
+
+
+def _is_defined_by_itself(query: Query, value: Instruction, poison: bool) -> bool:
+    match value:
+        case Freeze():
+            return True
+        case Load():
+            return "noundef" in value.metadata
+        case CallBase() if "noundef" in effects.result_attributes(value):
+            return True
+        case Phi():
+            return all(
+                incoming is value or is_defined(query.moved(block.terminator), incoming, poison)
+                for incoming, block in value.incoming
+            )
+    # A flag can make poison but not undef, which only the unknown can.
+    unknown = isinstance(value, CallBase) and not effects.intrinsic_name(value)
+    if unknown or (poison and effects.can_create_poison(value)):
+        return False
+    return all(is_defined(query, operand, poison) for operand in value.operands)
+
+
+def _is_soon_needed(value: Value, poison: bool) -> bool:
+    """Whether the code that is sure to follow the definition would have undefined behaviour."""
+    tainted = {value}
+    for instruction in islice(_sure_to_follow(value, across_blocks=poison), _LOOKAHEAD):
+        if not tainted.isdisjoint(effects.operands_that_must_be_defined(instruction, poison)):
+            return True
+        sources = tainted.intersection(instruction.operands) if poison else ()
+        if any(effects.propagates_poison(instruction, source) for source in sources):
+            tainted.add(instruction)
+    return False
+
+
+def _sure_to_follow(value: Value, across_blocks: bool) -> Iterator[Instruction]:
+    assert isinstance(value, Instruction | Argument)
+    block = value.block if isinstance(value, Instruction) else value.function.entry
+    start = block.instructions.index(value) + 1 if isinstance(value, Instruction) else 0
+    seen: set[Block] = set()
+    while block not in seen:
+        seen.add(block)
+        for instruction in block.instructions[start : start + _LOOKAHEAD]:
+            yield instruction
+            if not effects.always_continues(instruction):
+                return
+        if not across_blocks or len(block.successors) != 1:
+            return
+        block = block.successors[0]
+        start = len(block.phis)
+
+
+def _was_branched_on(query: Query, value: Value, poison: bool) -> bool:
+    """Whether a branch that control has passed would have had undefined behaviour."""
+    if query.at is None:
+        return False
+    conditions = [value, *(u for u in value.uses if poison and effects.propagates_poison(u, value))]
+    dominators = query.assumptions.dominators
+    return dominators.is_reachable(query.at.block) and any(
+        isinstance(user, Branch | Switch)
+        and dominators.strictly_dominates(user.block, query.at.block)
+        for condition in conditions
+        for user in condition.uses
+    )

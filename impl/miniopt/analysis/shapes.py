@@ -1,0 +1,76 @@
+"""Small shapes of IR that several analyses and folds look for."""
+
+from miniopt.analysis.folding import uniform_int
+from miniopt.ir import COMMUTATIVE_OPCODES, I1, BinaryOp, IntType, Phi, Select, Value
+
+
+def width_of(value: Value) -> int:
+    """Of an integer, or of each lane of an integer vector."""
+    scalar = value.type.scalar
+    assert isinstance(scalar, IntType)
+    return scalar.width
+
+
+def is_integer(value: Value) -> bool:
+    """Vectors of integers count."""
+    return isinstance(value.type.scalar, IntType)
+
+
+def equals(value: Value, number: int) -> bool:
+    """Whether the value is that constant, which may be given signed, in every lane."""
+    constant = uniform_int(value)
+    return constant is not None and number in (constant.value, constant.signed)
+
+
+def other_operand(operation: BinaryOp, first: Value) -> Value | None:
+    """y, if the operation can be written `first op y`."""
+    if operation.lhs is first:
+        return operation.rhs
+    commutes = operation.opcode in COMMUTATIVE_OPCODES
+    return operation.lhs if commutes and operation.rhs is first else None
+
+
+def applied_to(value: Value, opcode: str, first: Value) -> Value | None:
+    """y, if the value can be written `first opcode y`."""
+    matches = isinstance(value, BinaryOp) and value.opcode == opcode
+    return other_operand(value, first) if isinstance(value, BinaryOp) and matches else None
+
+
+def complemented(value: Value) -> Value | None:
+    """x, if the value is `xor x, -1`."""
+    match value:
+        case BinaryOp("xor", x, mask) if equals(mask, -1):
+            return x
+        case BinaryOp("xor", mask, x) if equals(mask, -1):
+            return x
+    return None
+
+
+def negated(value: Value) -> Value | None:
+    """x, if the value is `sub 0, x`."""
+    match value:
+        case BinaryOp("sub", lhs, x) if equals(lhs, 0):
+            return x
+    return None
+
+
+def logical_operands(value: Value) -> tuple[str, Value, Value] | None:
+    """The opcode and operands of a Boolean `and` or `or`, which may be written as a select."""
+    match value:
+        case _ if value.type.scalar is not I1:
+            return None
+        case BinaryOp("and" | "or" as opcode, a, b):
+            return opcode, a, b
+        case Select(a, b, otherwise) if a.type is value.type and equals(otherwise, 0):
+            return "and", a, b
+        case Select(a, then, b) if a.type is value.type and equals(then, 1):
+            return "or", a, b
+    return None
+
+
+def recurrence(phi: Phi) -> tuple[int, BinaryOp] | None:
+    """For `phi [start], [phi op step]`: the index of the start, and the operation."""
+    for index, update in enumerate(phi.operands if len(phi.operands) == 2 else ()):
+        if isinstance(update, BinaryOp) and phi in update.operands:
+            return 1 - index, update
+    return None
