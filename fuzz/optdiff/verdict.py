@@ -1,11 +1,12 @@
 """What a comparison concludes. The enums' values are part of the JSON format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from miniopt.context import Remark
+from optdiff.case import Case
 
 
 class Verdict(StrEnum):
@@ -72,3 +73,47 @@ class Outcome:
     functions: tuple[Judgement, ...] = ()
     outputs: Mapping[str, str] = field(default_factory=dict)
     """What "opt" and "twin" printed. Filled only for a case that was judged alone."""
+    remarks: tuple[Remark, ...] = ()
+    """The twin's, on all of the case's functions; there even when opt crashed."""
+    note: str = ""
+    """Why the case is `inconclusive` or `unsupported`, or why a failure was dropped."""
+    whole: Case | None = None
+    """The module of many cases in which a failure arose, should it not arise alone."""
+
+    def findings(self, strict: bool = False) -> tuple[Failure, ...]:
+        """The failures that count: a divergence does only when `strict`."""
+        return tuple(f for f in self.failures if strict or f.verdict is not Verdict.DIVERGE)
+
+
+_GRAVEST_FIRST = (
+    Verdict.UPSTREAM_BUG,
+    Verdict.IMPL_BUG,
+    Verdict.DIVERGE,
+    Verdict.UNSUPPORTED,
+    Verdict.INCONCLUSIVE,
+    Verdict.AGREE,
+)
+
+
+def outcome_of(
+    judgements: Sequence[Judgement], failures: Sequence[Failure] = (), note: str = ""
+) -> Outcome:
+    """Sums up a case's functions, and the `failures` of its module as a whole."""
+    verdicts = [item.verdict for item in judgements] + [item.verdict for item in failures]
+    verdict = min(verdicts, key=_GRAVEST_FIRST.index, default=Verdict.INCONCLUSIVE)
+    if not verdicts:
+        note = note or "no function can be observed"
+    elif verdict in (Verdict.UNSUPPORTED, Verdict.INCONCLUSIVE):
+        note = next(item.note for item in judgements if item.verdict is verdict)
+    fired = [item for item in judgements if item.fired]
+    diverged = any(f.kind is Kind.DIVERGENCE for item in judgements for f in item.failures)
+    return Outcome(
+        verdict,
+        (*failures, *(failure for item in judgements for failure in item.failures)),
+        fired=bool(fired),
+        matched=bool(fired) and not diverged and all(item.matched for item in fired),
+        inputs=sum(item.inputs for item in judgements),
+        defined_inputs=sum(item.defined_inputs for item in judgements),
+        functions=tuple(judgements),
+        note=note,
+    )

@@ -1,0 +1,174 @@
+"""A test case: a module, and what `opt` needs to run on it."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from miniopt.context import UsageError
+
+_RUN_LINE = re.compile(r"^[ \t]*;+[ \t]*RUN:(.*)\n?", re.MULTILINE)
+_TARGET_LINE = re.compile(r'^target (datalayout|triple) = "(.*)"\n', re.MULTILINE)
+_SIDE_FILE = re.compile(r"%S/([^\s,;]+)")
+_OUTPUT_FLAGS = ("-S", "-disable-output")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the cases of a batch share."""
+
+    arguments: tuple[str, ...]
+    """opt's, with `-S` or `-disable-output`, and each value joined to its flag by `=`."""
+    files: tuple[tuple[str, str], ...] = ()
+    """The name and text of each file that the arguments mention as `%S/name`."""
+    datalayout: str = ""
+    triple: str = ""
+
+    @property
+    def options(self) -> dict[str, str]:
+        return flag_values(self.arguments)
+
+    @property
+    def passes(self) -> str:
+        return self.options.get("passes", "")
+
+    @property
+    def header(self) -> str:
+        """The module's `target` lines."""
+        lines = (("datalayout", self.datalayout), ("triple", self.triple))
+        return "".join(f'target {key} = "{value}"\n' for key, value in lines if value)
+
+    @property
+    def run_line(self) -> str:
+        return f"; RUN: opt {shlex.join(self.arguments)} %s"
+
+    def with_flags(self, *flags: str) -> Setup:
+        """Adds flags. Each takes the place of any that has its name."""
+        given = flag_values(flags)
+        kept = [old for old in self.arguments if not given.keys() & flag_values([old])]
+        return replace(self, arguments=(*kept, *flags))
+
+    def without(self, *names: str) -> Setup:
+        """Drops the flags of these names, which are given without dashes."""
+        kept = [old for old in self.arguments if flag_values([old]).keys().isdisjoint(names)]
+        return replace(self, arguments=tuple(kept))
+
+    def write_files(self, folder: Path) -> None:
+        for name, text in self.files:
+            (folder / name).write_text(text, encoding="utf-8")
+
+    def arguments_in(self, folder: Path) -> tuple[str, ...]:
+        """The arguments for a case that is saved in `folder`."""
+        return tuple(argument.replace("%S", str(folder)) for argument in self.arguments)
+
+    @contextmanager
+    def staged(self) -> Iterator[tuple[str, ...]]:
+        """Gives arguments that can be run, with the side files on disk meanwhile."""
+        if not self.files:
+            yield self.arguments
+            return
+        with tempfile.TemporaryDirectory(prefix="optdiff-") as folder:
+            self.write_files(Path(folder))
+            yield self.arguments_in(Path(folder))
+
+
+@dataclass(frozen=True)
+class Case:
+    setup: Setup
+    text: str
+    """IR with no RUN line. A `target` line in it overrides the setup's."""
+
+    @property
+    def source(self) -> str:
+        """The whole module, as `opt` gets it."""
+        if "target " not in self.text:
+            return self.setup.header + self.text
+        own = dict(_TARGET_LINE.findall(self.text))
+        setup = replace(self.setup, **dict.fromkeys(own, ""))  # type: ignore[arg-type]
+        return setup.header + self.text
+
+    @property
+    def file_text(self) -> str:
+        return f"{self.setup.run_line}\n{self.source}"
+
+    def write(self, path: Path) -> None:
+        """Saves the case, with its side files beside it."""
+        self.setup.write_files(path.parent)
+        path.write_text(self.file_text, encoding="utf-8")
+
+    @staticmethod
+    def read(path: Path) -> Case:
+        """The inverse of `write`, for any file that has a RUN line for `opt`. Checks the IR."""
+        from miniopt.ir.files import read_source
+
+        text = read_source(path).text
+        setups = setups_in(text, path)
+        if not setups:
+            raise UsageError(f"{path}: has no `; RUN: opt ...` line")
+        return Case.of(setups[0], text)
+
+    @staticmethod
+    def of(setup: Setup, text: str) -> Case:
+        """A case of a module's text, whose RUN lines are dropped and `target` lines lifted."""
+        own = dict(_TARGET_LINE.findall(text))
+        return Case(replace(setup, **own), _TARGET_LINE.sub("", _RUN_LINE.sub("", text)))
+
+
+def flag_values(arguments: Sequence[str]) -> dict[str, str]:
+    """Flags by their names without dashes, as a twin takes them. A bare flag maps to "true"."""
+    parts = (argument.lstrip("-").partition("=") for argument in arguments if argument[:1] == "-")
+    return {name: value if equals else "true" for name, equals, value in parts}
+
+
+def setups_in(text: str, path: Path) -> list[Setup]:
+    """A setup for each RUN line that runs `opt` on the file itself, as lit tests write them."""
+    joined = re.sub(r"\\[ \t]*\n", " ", "\n".join(_RUN_LINE.findall(text)))
+    commands = (_opt_arguments(line, path) for line in joined.split("\n"))
+    return [_with_side_files(arguments, path) for arguments in commands if arguments is not None]
+
+
+def _opt_arguments(line: str, path: Path) -> list[str] | None:
+    """Of the line's first command, without its input, output and redirections."""
+    lexer = shlex.shlex(re.sub(r"\s[12]>", " >", line), posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError as error:
+        raise UsageError(f"{path}: cannot read the line `RUN:{line}`: {error}") from None
+    ends = (index for index, word in enumerate(words) if word in ("|", "||", "&&", ";"))
+    words = words[: next(ends, None)]
+    if not words or words[0] != "opt" or "%s" not in words:
+        return None
+    arguments: list[str] = []
+    rest = iter(words[1:])
+    for word in rest:
+        if word in (">", ">>", ">&", "&>", "-o"):
+            next(rest, None)
+        elif word.startswith("-") and word != "-":
+            arguments.append(word)
+        elif word not in ("%s", "<", "-") and arguments and "=" not in arguments[-1]:
+            arguments[-1] += f"={word}"
+    arguments = [re.sub(r"^--?(?:p|passes)=", "-passes=", word) for word in arguments]
+    return arguments if any(word in _OUTPUT_FLAGS for word in arguments) else ["-S", *arguments]
+
+
+def _with_side_files(arguments: list[str], path: Path) -> Setup:
+    """Takes in the text files under `%S`, so that the case can be saved elsewhere."""
+    files: dict[str, str] = {}
+
+    def take(mention: re.Match[str]) -> str:
+        file = path.parent / mention[1]
+        try:
+            files[file.name] = file.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:  # a plugin or a profile stays where it is
+            return str(file.absolute())
+        except OSError as error:
+            raise UsageError(f"{path}: its RUN line needs {file}: {error.strerror}") from None
+        return f"%S/{file.name}"
+
+    return Setup(tuple(_SIDE_FILE.sub(take, word) for word in arguments), tuple(files.items()))

@@ -1,0 +1,115 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from llref.upstream import Opt
+
+
+class Seconds(click.FloatRange):
+    """A finite number of seconds."""
+
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if not math.isfinite(seconds):
+            self.fail(f"{value} is not a number of seconds.", param, ctx)
+        return seconds
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """What the user said about opt. Nothing is looked for until `find` is called."""
+
+    opt: str | None
+    flags: tuple[str, ...]
+    timeout: float
+    memory: int
+    offline: bool
+
+    def find(self, wanted: str | int | None = None) -> Opt:
+        """The chosen opt, or with `wanted` another one under the same limits."""
+        from llref.upstream import Limits, find_opt
+
+        limits = Limits(self.timeout, self.memory)
+        return find_opt(wanted or self.opt, limits=limits, offline=self.offline, announce=say)
+
+
+offline = click.option(
+    "--offline", is_flag=True, envvar="OPTDIFF_OFFLINE", help="Never install a release of LLVM."
+)
+_TOOLCHAIN = (
+    click.option(
+        "--opt",
+        metavar="PATH|MAJOR",
+        envvar="OPTDIFF_OPT",
+        help="The opt to test.  [default: $OPTDIFF_OPT, or 22]",
+    ),
+    click.option(
+        "--opt-flag", multiple=True, metavar="FLAG", help="Pass a flag on to opt. May repeat."
+    ),
+    click.option(
+        "--timeout",
+        type=Seconds(min=0, min_open=True),
+        default=10.0,
+        show_default=True,
+        help="The CPU time for one run of opt.",
+    ),
+    click.option(
+        "--memory",
+        type=click.IntRange(min=0),
+        default=4096,
+        show_default=True,
+        metavar="MIB",
+        help="The address space for one run of opt; 0 for no limit.",
+    ),
+    offline,
+)
+
+
+def toolchain(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds --opt, --opt-flag, --timeout, --memory and --offline, as the parameter `toolchain`."""
+
+    @functools.wraps(function)
+    def gathered(*arguments: Any, **given: Any) -> None:
+        names = ("opt", "opt_flag", "timeout", "memory", "offline")
+        function(*arguments, toolchain=Toolchain(*map(given.pop, names)), **given)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_TOOLCHAIN):
+        decorated = option(decorated)
+    return decorated
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+strict = click.option("--strict", is_flag=True, help="Count a divergence of the twin as a finding.")
+baseline = click.option(
+    "--baseline", metavar="PATH|MAJOR", help="Keep only what this other opt gets right."
+)
+plugins = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="A Python file that defines passes or targets. May repeat.",
+)
+
+
+def say(message: str) -> None:
+    """Progress and notices go to stderr, so that stdout holds the result alone."""
+    click.echo(message, err=True)
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))

@@ -1,0 +1,55 @@
+"""Any `-passes=` pipeline as a target: with no twin, opt's output is held to its input."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from miniopt.context import UsageError
+from miniopt.ir.dialect import Dialect
+from optdiff.case import Setup
+from optdiff.targets.transform import TransformTarget
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_INSTCOMBINE = re.compile(r"(?<![-\w<])instcombine(?:<([^>]*)>)?(?![-\w])")
+_NO_FIXPOINT = "no-verify-fixpoint"
+_FIXPOINT_SINCE = 18
+
+
+class PipelineTarget(TransformTarget):
+    has_twin = False
+
+    def __init__(self, passes: str) -> None:
+        if not passes.strip():
+            raise UsageError("the pipeline is empty; name a pass, such as instcombine")
+        self.name = self.passes = passes
+        # These look for likeness between functions, and would find it between cases.
+        self.shares_module = not re.search("iroutliner|mergefunc|merge-func", passes)
+
+    def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
+        from optdiff.strategies import pipelines
+
+        return pipelines.setups(self.base_setup(dialect).arguments)
+
+    def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
+        from optdiff.strategies import pipelines
+
+        return pipelines.programs_for(self.passes, setup, dialect)
+
+    def respell(self, setup: Setup, dialect: Dialect) -> Setup:
+        """A lone instcombine reports that it needs a second round, which is no miscompilation."""
+
+        def spelled(found: re.Match[str]) -> str:
+            options = [
+                word for word in (found[1] or "").split(";") if word not in ("", _NO_FIXPOINT)
+            ]
+            if dialect.major >= _FIXPOINT_SINCE and "verify-fixpoint" not in options:
+                options.append(_NO_FIXPOINT)
+            return f"instcombine<{';'.join(options)}>" if options else "instcombine"
+
+        passes = _INSTCOMBINE.sub(spelled, setup.passes)
+        if passes != setup.passes:
+            setup = setup.with_flags(f"-passes={passes}")
+        return super().respell(setup, dialect)

@@ -1,0 +1,170 @@
+"""What a pass needs to be fuzzed: its programs, opt's arguments, its twin and a comparison."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Self
+
+from llref.upstream import Opt
+from miniopt.context import PassContext, Remark, UsageError
+from miniopt.ir import Module, load_module, normalize, print_module
+from miniopt.ir.dialect import Dialect
+from miniopt.pipeline import PASSES, parse_passes
+from optdiff.case import Case, Setup
+from optdiff.stopwatch import Stopwatch
+from optdiff.verdict import Judgement
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+    from llref import Effort, Input
+
+
+class MissingPass(UsageError):
+    """This opt does not have the pass, or refuses its flags."""
+
+
+class InvalidOutput(Exception):
+    """The twin left its module invalid."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one side made of a module."""
+
+    module: Module
+    """For an analysis, this is the source."""
+    printed: str = ""
+    """opt's stderr, or the twin's `context.printed`."""
+    remarks: Sequence[Remark] = ()
+
+    def remarks_on(self, function: str) -> tuple[Remark, ...]:
+        return tuple(self._by_function.get(function, ()))
+
+    def verify(self) -> None:
+        """Raises InvalidOutput unless the module is valid IR. Call it before executing a twin's."""
+        if self._problem:
+            raise InvalidOutput(self._problem)
+
+    @cached_property
+    def _problem(self) -> str:
+        try:
+            normalize(print_module(self.module))
+        except Exception as error:  # a mangled module may not even print
+            return f"{type(error).__name__}: {error}"
+        return ""
+
+    @cached_property
+    def _by_function(self) -> dict[str, list[Remark]]:
+        grouped: dict[str, list[Remark]] = {}
+        for remark in self.remarks:
+            grouped.setdefault(remark.function, []).append(remark)
+        return grouped
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One module after both sides have had it. It may hold the functions of many cases."""
+
+    setup: Setup
+    opt: Opt
+    source: Module
+    upstream: Output
+    twin: Output | None
+    """None when the target has no twin, or the twin has failed and is reported already."""
+    effort: Effort
+    hints: Sequence[Input] = ()
+    """Inputs to try first."""
+    alone: bool = False
+    """Whether the module is one case that a person will look at, not a batch."""
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    """Wrap execution in `stage("oracle")`; the rest counts as "compare"."""
+
+
+class Target(ABC):
+    """Holds no state of a run. Subclass `TransformTarget` for a pass that changes the IR."""
+
+    name: str
+    passes: str
+    """What follows `-passes=`."""
+    transforms: bool = False
+    """Otherwise opt runs with `-disable-output`, and the twin must leave the module alone."""
+    has_twin: bool = True
+    batch_size: int = 100
+    """Cases for one start of opt, which then costs each of them about 0.2 ms."""
+    shares_module: bool = True
+    """False for a pass that matches across functions: each case then gets its own opt."""
+    causes: Mapping[str, Callable[[Module], object]] = {}
+    """From a departure's name to a function that takes that one cause out of a module."""
+    flags: tuple[str, ...] = ()
+    """The user's, from `--opt-flag`."""
+
+    def base_setup(self, dialect: Dialect) -> Setup:
+        """The plainest way to run the pass. `check` uses it, and it shows whether opt has it."""
+        return Setup(("-S" if self.transforms else "-disable-output", f"-passes={self.passes}"))
+
+    def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
+        """The flags, side files and datalayouts to fuzz under."""
+        from hypothesis import strategies
+
+        return strategies.just(self.base_setup(dialect))
+
+    @abstractmethod
+    def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
+        """Modules without `target` lines."""
+
+    def twin(self, module: Module, context: PassContext) -> None:
+        """Runs our pass. `context.flags` are the setup's, with `%S` filled in."""
+        for name in parse_passes(self.passes):
+            import_module(PASSES[name].module).run(module, context)
+
+    @abstractmethod
+    def compare(self, trial: Trial) -> Iterable[Judgement]:
+        """A judgement for each function that can be observed."""
+
+    def respell(self, setup: Setup, dialect: Dialect) -> Setup:
+        """The setup, which may have been written for another release, as this one takes it."""
+        return setup.without("opaque-pointers").with_flags(*dialect.flags)
+
+    def fit(self, setup: Setup, module: Module) -> Setup:
+        """Adds what a user's module lacks for the pass to run, such as a triple."""
+        return setup
+
+    def missing_from(self, opt: Opt) -> str | None:
+        """Why this opt cannot be tested, in a few words, or None if it can."""
+        with self.setup(opt.dialect).staged() as arguments:
+            return opt.refusal(arguments)
+
+    # What follows is built on the above, and is not for overriding.
+
+    def require(self, opt: Opt) -> None:
+        """Raises MissingPass unless this opt can be tested."""
+        if reason := self.missing_from(opt):
+            raise MissingPass(f"LLVM {opt.version} cannot run {self.name}: {reason}")
+
+    def with_flags(self, flags: Sequence[str]) -> Self:
+        flagged = copy.copy(self)
+        flagged.flags = tuple(flags)
+        return flagged
+
+    def complete(self, setup: Setup, dialect: Dialect) -> Setup:
+        """With the release's spelling and the user's flags."""
+        return self.respell(setup, dialect).with_flags(*self.flags)
+
+    def setup(self, dialect: Dialect) -> Setup:
+        return self.complete(self.base_setup(dialect), dialect)
+
+    def setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
+        return self.varied_setups(dialect).map(lambda setup: self.complete(setup, dialect))
+
+    def port(self, case: Case, opt: Opt) -> Case:
+        """The case for another release. Its text is rewritten only if that opt rejects it."""
+        setup = self.respell(case.setup, opt.dialect)
+        if opt.rejection(case.source, opt.dialect.flags) is None:
+            return Case(setup, case.text)
+        return Case.of(setup, opt.dialect.print(load_module(case.source)))

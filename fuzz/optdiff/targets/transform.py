@@ -1,0 +1,140 @@
+"""The comparison for a pass that changes the IR: execution first, then structure."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import llref
+from miniopt.ir import Function, print_function
+from miniopt.ir.structure import Matcher
+from optdiff.targets.target import Target, Trial
+from optdiff.verdict import Failure, Judgement, Kind, Verdict
+
+if TYPE_CHECKING:
+    from llref import Refinement
+
+_DISCARDABLE = ("linkonce", "linkonce_odr", "available_externally", "internal", "private")
+# It is the very job of these passes to take functions out of sight.
+_HIDING = re.compile(r"internalize|metarenamer|extract-blocks|name-anon-globals")
+_IDLE = re.compile(r"(?:require|invalidate)<[^>]*>,")
+_DIFF_LINES = 60
+
+
+class TransformTarget(Target):
+    transforms = True
+
+    def compare(self, trial: Trial) -> Iterator[Judgement]:
+        comparison = Comparison(trial)
+        for function in observed(trial):
+            yield comparison.judge(function)
+
+
+def observed(trial: Trial) -> list[Function]:
+    """The functions whose meaning opt has to keep.
+
+    A module pass may change an internal function to suit its callers, or drop a function that
+    every user has a copy of. A function pass sees no caller, so all that it touches counts.
+    """
+    after, definitions = trial.upstream.module, trial.source.definitions
+    locals_count = trial.alone and any(f.is_local for f in definitions) and _per_function(trial)
+    hiding = _HIDING.search(trial.setup.passes)
+    kept = {f.name for f in after.definitions if locals_count or not f.is_local}
+    return [
+        function
+        for function in definitions
+        if (locals_count or not function.is_local)
+        and (function.name in kept or not (hiding or function.linkage in _DISCARDABLE))
+    ]
+
+
+def _per_function(trial: Trial) -> bool:
+    passes = _IDLE.sub("", trial.setup.passes)
+    nested = trial.setup.with_flags(f"-passes=function({passes})")
+    with nested.staged() as arguments:
+        return bool(passes) and trial.opt.refusal(arguments) is None
+
+
+class Comparison:
+    """Judges the functions of one trial. Results that are the same are executed once."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        upstream, twin = trial.upstream.module, trial.twin and trial.twin.module
+        self._untouched = Matcher(trial.source, upstream)
+        self._agreeing = Matcher(upstream, twin) if twin else None
+
+    def judge(self, source: Function) -> Judgement:
+        trial, name = self._trial, source.name
+        theirs = trial.upstream.module.function(name)
+        fired = not (theirs and self._untouched.same(source, theirs))
+        checks = [self._check(source, theirs if fired else source)]
+        failures = _failures(Verdict.UPSTREAM_BUG, name, checks[0])
+        same = False
+        if trial.twin and self._agreeing:
+            ours = trial.twin.module.function(name)
+            same = bool(theirs and ours and self._agreeing.same(theirs, ours))
+            if not same:
+                trial.twin.verify()
+                checks.append(self._check(source, ours))
+            failures += _failures(Verdict.IMPL_BUG, name, checks[-1])
+            if theirs and ours and not same and not failures and all(map(_passed, checks)):
+                failures = [Failure(Verdict.DIVERGE, Kind.DIVERGENCE, name, _diff(theirs, ours))]
+        judgement = _judgement(name, checks, failures)
+        remarks = trial.twin.remarks_on(name) if trial.twin else ()
+        return replace(judgement, fired=fired, matched=fired and same, remarks=remarks)
+
+    def _check(self, source: Function, result: Function | None) -> Refinement | str:
+        """A string says why there is nothing to execute."""
+        if result is None or result.is_declaration:
+            return "the function is no longer defined"
+        if result.function_type is not source.function_type:
+            return f"its type changed from {source.function_type} to {result.function_type}"
+        effort = self._trial.effort
+        if result is source:
+            effort = replace(effort, solver_seconds=0)
+        with self._trial.stopwatch.stage("oracle"):
+            return llref.check_refinement(source, result, effort, self._trial.hints)
+
+
+def _passed(check: Refinement | str) -> bool:
+    return not isinstance(check, str) and check.answer in (llref.Answer.PROVED, llref.Answer.TESTED)
+
+
+def _failures(verdict: Verdict, name: str, check: Refinement | str) -> list[Failure]:
+    if isinstance(check, str):
+        return [Failure(verdict, Kind.NEW_UB, name, f"@{name} cannot be called as before: {check}")]
+    if (example := check.counterexample) is None:
+        return []
+    return [Failure(verdict, Kind(example.kind), name, example.describe(), example.input.to_json())]
+
+
+def _judgement(name: str, checks: list[Refinement | str], failures: list[Failure]) -> Judgement:
+    executed = [check for check in checks if not isinstance(check, str)]
+    if not executed:
+        return Judgement(name, failures[0].verdict, tuple(failures))
+    telling = next((check for check in executed if not _passed(check)), executed[0])
+    if failures:
+        verdict = failures[0].verdict
+    elif _passed(telling):
+        verdict = Verdict.AGREE
+    else:
+        unsupported = telling.answer is llref.Answer.UNSUPPORTED
+        verdict = Verdict.UNSUPPORTED if unsupported else Verdict.INCONCLUSIVE
+    return Judgement(
+        name,
+        verdict,
+        tuple(failures),
+        inputs=executed[0].inputs,
+        defined_inputs=executed[0].defined_inputs,
+        note=telling.describe(),
+    )
+
+
+def _diff(theirs: Function, ours: Function) -> str:
+    sides = (print_function(function).splitlines() for function in (theirs, ours))
+    lines = list(difflib.unified_diff(*sides, "opt", "twin", lineterm=""))  # type: ignore[call-overload]
+    return "\n".join(lines[:_DIFF_LINES]) or "They differ in attributes, metadata or a callee."

@@ -1,0 +1,7 @@
+"""Finds, installs and runs the real `opt`, and reads what its analyses print."""
+
+from llref.upstream.finding import DEFAULT_MAJOR, find_opt, installed, locate
+from llref.upstream.opt import Ending, Opt, OptRun
+from llref.upstream.process import Limits
+
+__all__ = ["DEFAULT_MAJOR", "Ending", "Limits", "Opt", "OptRun", "find_opt", "installed", "locate"]

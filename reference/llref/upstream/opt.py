@@ -1,0 +1,109 @@
+"""One `opt` binary: running it, and telling how a run ended."""
+
+import re
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+
+from llref.upstream.process import Finished, Limits, run_limited
+from miniopt.ir.dialect import Dialect
+
+_UNREADABLE = re.compile(r"<stdin>:\d+:\d+: error: |input module is broken")
+_BROKEN = re.compile(r"LLVM ERROR: Broken (?:module|function) found")
+# Has a loop, because a loop pass that is nested wrongly complains only when it meets one.
+_TRIVIAL = """
+define void @probe(i1 %again) {
+entry:
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+"""
+
+
+class Ending(StrEnum):
+    OK = "ok"
+    UNREADABLE = "unreadable"  # opt does not accept the input
+    INVALID_OUTPUT = "invalid-output"  # by opt's own verifier
+    CRASH = "crash"
+    HANG = "hang"
+
+
+@dataclass(frozen=True)
+class OptRun:
+    ending: Ending
+    code: int | None
+    """The exit status, minus the signal's number, or None after a hang."""
+    stdout: str
+    stderr: str
+
+    @property
+    def complaint(self) -> str:
+        """The line of stderr that says most, without the name of the binary."""
+        lines = [line for line in self.stderr.splitlines() if line.strip()]
+        line = next((line for line in lines if "error" in line.lower()), lines[0] if lines else "")
+        return re.sub(r"^\S*opt[^\s:]*: ", "", line).strip() or self.exit
+
+    @property
+    def exit(self) -> str:
+        """How the process ended, in words."""
+        if self.code is None:
+            return "no end within the time limit"
+        if self.code < 0:
+            return f"signal {-self.code} ({signal.strsignal(-self.code)})"
+        return f"exit status {self.code}"
+
+
+@dataclass(frozen=True)
+class Opt:
+    path: Path
+    version: str
+    """As `opt --version` has it: "22.1.8" or "23.0.0git"."""
+    dialect: Dialect
+    limits: Limits
+
+    @property
+    def major(self) -> int:
+        return self.dialect.major
+
+    def run(self, arguments: Sequence[str], text: str) -> OptRun:
+        """Runs `opt ARGUMENTS` with `text` on stdin. No flag is added."""
+        finished = run_limited([str(self.path), *arguments], text.encode(), self.limits)
+        return OptRun(_ending(finished), finished.code, finished.stdout, finished.stderr)
+
+    def refusal(self, arguments: Sequence[str]) -> str | None:
+        """Why opt will not take these passes and flags, or None if it will."""
+        return _refusal(self, tuple(arguments))
+
+    def rejection(self, text: str, flags: Sequence[str] = ()) -> str | None:
+        """What opt's own parser and verifier have against a module, or None if nothing."""
+        run = self.run([*flags, "-disable-output"], text)
+        return None if run.ending is Ending.OK else run.stderr.strip() or run.exit
+
+    def tool(self, name: str) -> Path | None:
+        """Another tool of the same build, such as `lli` or `llvm-reduce`."""
+        sibling = self.path.resolve().with_name(name)
+        return sibling if sibling.is_file() else None
+
+
+@lru_cache(maxsize=256)
+def _refusal(opt: Opt, arguments: tuple[str, ...]) -> str | None:
+    """A crash with no message is no refusal: it is left for a case to report."""
+    run = opt.run(arguments, _TRIVIAL)
+    explained = run.ending is Ending.CRASH and "LLVM ERROR: " in run.stderr
+    return run.complaint if run.code == 1 or explained else None
+
+
+def _ending(finished: Finished) -> Ending:
+    if finished.code is None:
+        return Ending.HANG
+    if finished.code == 0:
+        return Ending.OK
+    if _UNREADABLE.search(finished.stderr):
+        return Ending.UNREADABLE
+    return Ending.INVALID_OUTPUT if _BROKEN.search(finished.stderr) else Ending.CRASH
