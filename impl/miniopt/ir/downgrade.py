@@ -1,9 +1,139 @@
 """Prints a module for an older release."""
 
-from miniopt.ir.dialect import Dialect
-from miniopt.ir.module import Module
-from miniopt.ir.printer import Printer
+import re
+
+from miniopt.ir.dialect import LATEST, Dialect, Pointers
+from miniopt.ir.instructions import Attributes, CallBase, Instruction
+from miniopt.ir.module import Argument, Function, Module
+from miniopt.ir.printer import Printer, print_module
+from miniopt.ir.reader import parse_module
+from miniopt.ir.typed_pointers import print_typed
+from miniopt.ir.types import I64, VOID
+from miniopt.ir.values import constant_int
+
+# The first release that reads each attribute that Dialect has no field for.
+_ATTRIBUTES_SINCE = {
+    **dict.fromkeys(("allocalign", "allockind", "allocptr", "nosanitize_bounds"), 15),
+    "nofpclass": 17,
+    **dict.fromkeys(("dead_on_unwind", "optdebug", "writable"), 18),
+    "initializes": 19,
+    **dict.fromkeys(("nodivergencesource", "noext"), 20),
+    "dead_on_return": 21,
+    "nocreateundeforpoison": 22,
+}
+_DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite")
+_ACCESS = {"none": ("readnone",), "read": ("readonly",), "write": ("writeonly",), "readwrite": ()}
+_PLACES = {
+    ("argmem",): ("argmemonly",),
+    ("inaccessiblemem",): ("inaccessiblememonly",),
+    ("argmem", "inaccessiblemem"): ("inaccessiblemem_or_argmemonly",),
+}
 
 
 def print_for(module: Module, dialect: Dialect) -> str:
+    text = print_module(module)
+    if dialect.major >= LATEST.major:
+        return text
+    module = parse_module(text)
+    _strip_debug_information(module)
+    for function in module.functions:
+        _downgrade_function(function, dialect)
+    for function in module.functions:
+        if function.name.startswith("llvm.lifetime.") and not dialect.unsized_lifetimes:
+            _add_size(function)
+    if dialect.pointers is Pointers.TYPED:
+        return print_typed(module)
     return Printer(splats=dialect.splat).module(module)
+
+
+def _strip_debug_information(module: Module) -> None:
+    """Its fields change with every release. A module flag that takes the minimum dates from 15."""
+    module.metadata.pop("!llvm.dbg.cu", None)
+    for name, node in module.metadata.items():
+        if node.removeprefix("distinct ").startswith("!DI"):
+            module.metadata[name] = "!{}"
+        elif node.startswith('!{i32 8, !"'):
+            module.metadata[name] = node.replace("8", "7", 1)
+    for variable in module.variables:
+        variable.suffix = re.sub(r", !dbg !\d+", "", variable.suffix)
+    for function in module.functions:
+        function.metadata = [pair for pair in function.metadata if pair[0] not in _DEBUG_KINDS]
+        for instruction in function.instructions():
+            instruction.debug_records = ()
+            attached = instruction.metadata.items()
+            instruction.metadata = {k: node for k, node in attached if k not in _DEBUG_KINDS}
+
+
+def _downgrade_function(function: Function, dialect: Dialect) -> None:
+    # Every release gives an intrinsic its own attributes.
+    own = () if function.name.startswith("llvm.") else function.attributes
+    function.attributes = _attributes(own, dialect)
+    function.result_attributes = _attributes(function.result_attributes, dialect)
+    for argument in function.arguments:
+        argument.attributes = _attributes(argument.attributes, dialect)
+    for instruction in function.instructions():
+        if instruction.flags:
+            instruction.flags -= _unread_flags(instruction, dialect)
+        if isinstance(instruction, CallBase):
+            instruction.attributes = _attributes(instruction.attributes, dialect)
+            instruction.result_attributes = _attributes(instruction.result_attributes, dialect)
+            instruction.argument_attributes = tuple(
+                _attributes(group, dialect) for group in instruction.argument_attributes
+            )
+
+
+def _unread_flags(instruction: Instruction, dialect: Dialect) -> frozenset[str]:
+    reads = {
+        "or": dialect.disjoint,
+        "zext": dialect.nneg,
+        "trunc": dialect.trunc_flags,
+        "uitofp": dialect.trunc_flags,  # its nneg came in the same release
+        "icmp": dialect.samesign,
+        "getelementptr": dialect.gep_flags,
+    }
+    return frozenset() if reads.get(instruction.opcode, True) else instruction.flags - {"inbounds"}
+
+
+def _attributes(attributes: Attributes, dialect: Dialect) -> Attributes:
+    return tuple(old for attribute in attributes for old in _attribute(attribute, dialect))
+
+
+def _attribute(attribute: str, dialect: Dialect) -> Attributes:
+    name, _, inside = attribute.removesuffix(")").partition("(")
+    match name:
+        case "range" if not dialect.range_attribute:
+            return ()
+        case "captures" if not dialect.captures:
+            return ("nocapture",) if inside == "none" else ()
+        case "memory":
+            return _memory(inside, dialect)
+        case "uwtable":
+            return (name,)
+    return (attribute,) if dialect.major >= _ATTRIBUTES_SINCE.get(name, 0) else ()
+
+
+def _memory(inside: str, dialect: Dialect) -> Attributes:
+    """What the release can say of these effects without promising more than they do."""
+    parts = [part.rpartition(": ")[::2] for part in inside.split(", ")]
+    used = {place: access for place, access in parts if access != "none"}
+    # Older releases count a target's own memory as inaccessible, and errno as any other.
+    if any(place not in ("", "argmem", "inaccessiblemem") for place in used):
+        return ()
+    if dialect.memory_attribute:
+        known = [part for part in inside.split(", ") if not part.startswith(("errno", "target"))]
+        return (f"memory({', '.join(known) or 'none'})",)
+    accesses = set(used.values()) or {"none"}
+    access = accesses.pop() if len(accesses) == 1 else "readwrite"
+    return (*_ACCESS[access], *_PLACES.get(tuple(used), ()))
+
+
+def _add_size(marker: Function) -> None:
+    """A size of -1 stands for the whole object."""
+    if len(marker.arguments) != 1:
+        return
+    marker.set_arguments([Argument(I64), *marker.arguments], VOID, False)
+    for call in marker.users:
+        assert isinstance(call, CallBase)
+        call.operands.insert(0, constant_int(64, -1))
+        call.argument_attributes = ((), *call.argument_attributes)
+        call.function_type = marker.function_type

@@ -83,9 +83,8 @@ def _wait(process: subprocess.Popen[bytes], sentinel: IO[bytes], seconds: float)
     poller.register(sentinel, select.POLLIN)
     blocked = 0.0
     while process.poll() is None:
-        if poller.poll(_POLL_SECONDS * 1000):
-            if _ends_soon(process):
-                break
+        if poller.poll(_POLL_SECONDS * 1000) and _ends_soon(process):
+            break
         used, runnable = _activity(process.pid)
         blocked += 0 if runnable else _POLL_SECONDS
         if max(used, blocked) >= seconds:
