@@ -1,1 +1,49 @@
-"""A differential fuzzer for LLVM's optimizer."""
+"""A differential fuzzer for LLVM's optimizer.
+
+The public API is `__all__` here, in `optdiff.strategies` and in `miniopt.ir`. The names are
+imported when first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from miniopt.context import PassContext
+    from miniopt.ir.dialect import Dialect
+    from optdiff.case import Setup
+    from optdiff.targets.python_pass import python_pass
+    from optdiff.targets.target import Target, Trial
+    from optdiff.targets.transform import TransformTarget
+    from optdiff.testing import assert_refines
+    from optdiff.verdict import Failure, Judgement, Kind, Verdict
+
+__all__ = [
+    "Dialect",
+    "Failure",
+    "Judgement",
+    "Kind",
+    "PassContext",
+    "Setup",
+    "Target",
+    "TransformTarget",
+    "Trial",
+    "Verdict",
+    "assert_refines",
+    "python_pass",
+]
+_HOMES = {
+    "Dialect": "miniopt.ir.dialect",
+    "PassContext": "miniopt.context",
+    "Setup": "optdiff.case",
+    "TransformTarget": "optdiff.targets.transform",
+    "assert_refines": "optdiff.testing",
+    "python_pass": "optdiff.targets.python_pass",
+    **dict.fromkeys(("Target", "Trial"), "optdiff.targets.target"),
+    **dict.fromkeys(("Failure", "Judgement", "Kind", "Verdict"), "optdiff.verdict"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optdiff' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -6,13 +6,14 @@ import functools
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
+    from llref import Effort
     from llref.upstream import Opt
 
 
@@ -104,6 +105,19 @@ plugins = click.option(
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     help="A Python file that defines passes or targets. May repeat.",
 )
+solver_timeout = click.option(
+    "--solver-timeout",
+    type=Seconds(min=0),
+    help="The solver's time for each function; 0 turns it off.",
+)
+IR_FILE = click.Path(allow_dash=True, readable=False, path_type=Path)
+"""Whatever is wrong with it is said, in one line, when it is read."""
+
+
+def thorough(solver_seconds: float | None) -> Effort:
+    from llref import THOROUGH
+
+    return THOROUGH if solver_seconds is None else replace(THOROUGH, solver_seconds=solver_seconds)
 
 
 def say(message: str) -> None:

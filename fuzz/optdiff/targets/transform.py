@@ -17,7 +17,7 @@ from optdiff.verdict import Failure, Judgement, Kind, Verdict
 if TYPE_CHECKING:
     from llref import Refinement
 
-_DISCARDABLE = ("linkonce", "linkonce_odr", "available_externally", "internal", "private")
+DISCARDABLE = ("linkonce", "linkonce_odr", "available_externally", "internal", "private")
 # It is the very job of these passes to take functions out of sight.
 _HIDING = re.compile(r"internalize|metarenamer|extract-blocks|name-anon-globals")
 _IDLE = re.compile(r"(?:require|invalidate)<[^>]*>,")
@@ -47,7 +47,7 @@ def observed(trial: Trial) -> list[Function]:
         function
         for function in definitions
         if (locals_count or not function.is_local)
-        and (function.name in kept or not (hiding or function.linkage in _DISCARDABLE))
+        and (function.name in kept or not (hiding or function.linkage in DISCARDABLE))
     ]
 
 
@@ -61,8 +61,8 @@ def _per_function(trial: Trial) -> bool:
 class Comparison:
     """Judges the functions of one trial. Results that are the same are executed once."""
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
+    def __init__(self, trial: Trial, blamed: Verdict = Verdict.UPSTREAM_BUG) -> None:
+        self._trial, self._blamed = trial, blamed
         upstream, twin = trial.upstream.module, trial.twin and trial.twin.module
         self._untouched = Matcher(trial.source, upstream)
         self._agreeing = Matcher(upstream, twin) if twin else None
@@ -72,7 +72,7 @@ class Comparison:
         theirs = trial.upstream.module.function(name)
         fired = not (theirs and self._untouched.same(source, theirs))
         checks = [self._check(source, theirs if fired else source)]
-        failures = _failures(Verdict.UPSTREAM_BUG, name, checks[0])
+        failures = _failures(self._blamed, name, checks[0])
         same = False
         if trial.twin and self._agreeing:
             ours = trial.twin.module.function(name)

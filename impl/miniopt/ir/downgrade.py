@@ -22,6 +22,9 @@ _ATTRIBUTES_SINCE = {
     "nocreateundeforpoison": 22,
 }
 _DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite")
+_CONSTANT_FLAGS = re.compile(
+    r'"[^"]*"|(getelementptr(?: inbounds)?)(?: nusw| nuw| inrange\([-\d, ]+\))+(?= \()'
+)
 _ACCESS = {"none": ("readnone",), "read": ("readonly",), "write": ("writeonly",), "readwrite": ()}
 _PLACES = {
     ("argmem",): ("argmemonly",),
@@ -34,6 +37,8 @@ def print_for(module: Module, dialect: Dialect) -> str:
     text = print_module(module)
     if dialect.major >= LATEST.major:
         return text
+    if not dialect.gep_flags:
+        text = _CONSTANT_FLAGS.sub(lambda found: found[1] or found[0], text)
     module = parse_module(text)
     _strip_debug_information(module)
     for function in module.functions:

@@ -12,15 +12,20 @@ from miniopt.ir.types import I8, PTR, SimpleType, Type, member_type
 from miniopt.ir.values import Constant, ConstantExpr, ConstantInt, ConstantText, Value
 
 _POINTER = re.compile(r'"[^"]*"|(?<![-\w.$%@!])(ptr)(?![-\w.$:])')
+_PERSONALITY = re.compile(r"(?<=personality ptr )@(\S+)")
 _OVERLOAD = re.compile(r"\.p0(?=\.|$)")
 
 
 def print_typed(module: Module) -> str:
     """Uses the module up."""
+    printer = _TypedPrinter()
     for function in module.functions:
         if function.name.startswith("llvm."):
             function.name = _OVERLOAD.sub(".p0i8", function.name)
-    text = _TypedPrinter().module(module)
+        function.suffix = _PERSONALITY.sub(
+            lambda found: printer.value(module.globals[found[1]]), function.suffix
+        )
+    text = printer.module(module)
     return _POINTER.sub(lambda found: "i8*" if found[1] else found[0], text)
 
 
