@@ -22,7 +22,8 @@ def run(module: Module, context: PassContext) -> None:
     context.remarks += selection.remarks
     for departure in find_departures(selection):
         for function in dict.fromkeys(region.function for region in departure.regions):
-            context.remark(RemarkKind.DEPARTURE, departure.bug, function.name, departure.message)
+            name = departure.bug.value
+            context.remark(RemarkKind.DEPARTURE, name, function.name, departure.message)
     shared = [
         (sharing, build_function(sharing, f"outlined_ir_func_{index}"))
         for index, sharing in enumerate(selection.sharings)

@@ -1,2 +1,210 @@
-def find_departures(selection):
-    return []
+"""The ways in which LLVM's outliner goes wrong, and the groups in which it may.
+
+Each check looks at what the twin has decided. It may name a bug that then does no harm, as when
+the code is dead, but should never miss one that does.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations
+
+from miniopt.ir import Constant, Instruction, Phi, Value
+from miniopt.transforms.ir_outliner.attributes import unshared_metadata, unshared_promises
+from miniopt.transforms.ir_outliner.bodies import exit_codes
+from miniopt.transforms.ir_outliner.regions import Region
+from miniopt.transforms.ir_outliner.selection import Refusal, Selection
+from miniopt.transforms.ir_outliner.sharing import Sharing, argument_order, immediates
+
+
+class Bug(StrEnum):
+    """The values name the departures, and stay as they are: corpus entries refer to them."""
+
+    MERGED_FLAGS = "merged-flags"
+    MERGED_METADATA = "merged-metadata"
+    INHERITED_ATTRIBUTES = "inherited-attributes"
+    MIRRORED_COMPARE = "mirrored-compare"
+    CONSTANTS_BY_POSITION = "constants-by-position"
+    LIFTED_EXIT_CODE = "lifted-exit-code"
+    LIFTED_IMMEDIATE = "lifted-immediate"
+    UNLIFTED_PHI_CONSTANT = "unlifted-phi-constant"
+    SKIPPED_SELECTOR = "skipped-selector"
+    PARTIAL_SCHEME = "partial-scheme"
+    UNCOUNTED_OUTPUT = "uncounted-output"
+    REVIVED_DEAD_CODE = "revived-dead-code"
+    UNENTERED_PHI = "unentered-phi"
+    PHI_ORDER = "phi-order"
+
+
+_WHAT_LLVM_DOES = {
+    Bug.MERGED_FLAGS: "keeps the first region's poison flags, which another lacks",
+    Bug.MERGED_METADATA: "keeps the first region's metadata, which another lacks",
+    Bug.INHERITED_ATTRIBUTES: "applies what the first function says of its callees to all",
+    Bug.MIRRORED_COMPARE: "passes the operands of a greater-than compare in the wrong order",
+    Bug.CONSTANTS_BY_POSITION: "takes constants with different roles for the same one",
+    Bug.LIFTED_EXIT_CODE: "turns an exit's code into an argument along with an equal constant",
+    Bug.LIFTED_IMMEDIATE: "turns an operand that must be a constant into an argument",
+    Bug.UNLIFTED_PHI_CONSTANT: "puts the first region's constant into another region's exit phi",
+    Bug.SKIPPED_SELECTOR: "misnumbers an exit's cases after a scheme that stores nothing there",
+    Bug.PARTIAL_SCHEME: "reuses a scheme that lacks the stores of one exit",
+    Bug.UNCOUNTED_OUTPUT: "has no pointer for a value that an exit's phi also gets from outside",
+    Bug.REVIVED_DEAD_CODE: "makes unreachable code reachable, though it ignores dominance",
+    Bug.UNENTERED_PHI: "outlines an unreachable loop, whose phis lack a value for the entry",
+    Bug.PHI_ORDER: "14 merges exit phis that have the same values in other places",
+}
+
+
+@dataclass(frozen=True)
+class Departure:
+    bug: Bug
+    regions: Sequence[Region]
+    culprits: Sequence[Value]
+    """The values at fault, in any of the regions or around them."""
+
+    @property
+    def message(self) -> str:
+        return f"LLVM {_WHAT_LLVM_DOES[self.bug]}"
+
+
+def find_departures(selection: Selection) -> Iterator[Departure]:
+    """Call it before the module changes."""
+    for refusal in selection.refusals:
+        for bug, find in _OF_REFUSALS.items():
+            if culprits := list(find(refusal)):
+                yield Departure(bug, refusal.regions, culprits)
+    for sharing in selection.sharings:
+        for bug, check in _OF_SHARINGS.items():
+            if culprits := list(check(sharing)):
+                yield Departure(bug, sharing.regions, culprits)
+
+
+def _columns(regions: Sequence[Region]) -> Iterator[tuple[Instruction, ...]]:
+    return zip(*(region.instructions for region in regions), strict=True)
+
+
+def _everywhere(sharing: Sharing, number: int) -> list[Value]:
+    return [region.values[number] for region in sharing.regions]
+
+
+def _merged_flags(sharing: Sharing) -> Iterator[Value]:
+    for first, *others in _columns(sharing.regions):
+        if first.flags and any(first.flags - other.flags for other in others):
+            yield from (first, *others)
+
+
+def _merged_metadata(sharing: Sharing) -> Iterator[Value]:
+    for column in _columns(sharing.regions):
+        if column[0].metadata and unshared_metadata(column):
+            yield from column
+
+
+def _inherited_attributes(sharing: Sharing) -> Iterator[Value]:
+    if unshared_promises(sharing.regions):
+        yield sharing.first.function
+
+
+def _mirrored_compare(sharing: Sharing) -> Iterator[Value]:
+    if len({tuple(argument_order(sharing.plan, region)) for region in sharing.regions}) > 1:
+        for region in sharing.regions:
+            yield from (i for i in region.instructions if i.opcode in ("icmp", "fcmp"))
+
+
+def _constants_by_position(sharing: Sharing) -> Iterator[Value]:
+    for number in set(sharing.parameters).difference(sharing.plan.passed):
+        yield from _everywhere(sharing, number)
+
+
+def _lifted(sharing: Sharing) -> list[Value]:
+    values = (sharing.first.values[number] for number in sharing.plan.passed)
+    return [value for value in values if isinstance(value, Constant)]
+
+
+def _lifted_exit_code(sharing: Sharing) -> Iterator[Value]:
+    codes = exit_codes(sharing.first.exit_count)
+    return (constant for constant in _lifted(sharing) if constant in codes)
+
+
+def _lifted_equal_immediate(sharing: Sharing) -> Iterator[Value]:
+    """It is equal in these regions, but LLVM also looks at those that it then leaves alone."""
+    lifted = _lifted(sharing)
+    for instruction in sharing.first.instructions if lifted else ():
+        if any(instruction.operands[index] in lifted for index in immediates(instruction)):
+            yield instruction
+
+
+def _unlifted_phi_constant(sharing: Sharing) -> Iterator[Value]:
+    for merged in (merged for phis in sharing.phis.values() for merged in phis):
+        for number, _ in merged.choice if sharing.first not in merged.regions else ():
+            value = sharing.first.values[number]
+            if isinstance(value, Constant) and not sharing.agree_on(number, merged.regions):
+                yield value
+
+
+def _all_outputs(sharing: Sharing) -> Iterator[Value]:
+    return (output for region in sharing.regions for output in region.outputs)
+
+
+def _skipped_selector(sharing: Sharing) -> Iterator[Value]:
+    if any(later.keys() - earlier.keys() for earlier, later in combinations(sharing.schemes, 2)):
+        yield from _all_outputs(sharing)
+
+
+def _partial_scheme(sharing: Sharing) -> Iterator[Value]:
+    for earlier, later in combinations(sharing.schemes, 2):
+        if all(later.get(exit) == stores for exit, stores in earlier.items()):
+            yield from _all_outputs(sharing)
+
+
+def _uncounted_output(sharing: Sharing) -> Iterator[Value]:
+    """LLVM looks for other edges that carry the value only within the phi that absorbs it."""
+    for region in sharing.regions:
+        for value in region.outputs if region.exit_phis else ():
+            users = [user for user in value.users if user not in region.inside]
+            phis = [u for u in users if isinstance(u, Phi) and u.block in region.targets]
+            fed = [p for p in phis if any(p.operands[i] is value for i in region.entries_of(p))]
+            is_hidden = len(phis) == len(users) and all(region.absorbs(p, value) for p in fed)
+            if value in region.inside and fed and is_hidden:
+                yield value
+
+
+def _phi_order(sharing: Sharing) -> Iterator[Value]:
+    """It accepts any phi that has all the values, whatever their blocks."""
+    choices = {merged.choice for phis in sharing.phis.values() for merged in phis}
+    for one, other in combinations([{value for value, _ in choice} for choice in choices], 2):
+        if one <= other or other <= one:
+            yield from (phi for region in sharing.regions for phi in region.exit_phis)
+
+
+def _differing_immediate(refusal: Refusal) -> Iterator[Value]:
+    for column in _columns(refusal.regions):
+        if any(len({i.operands[index] for i in column}) > 1 for index in immediates(column[0])):
+            yield from column
+
+
+def _revived_dead_code(refusal: Refusal) -> Iterator[Value]:
+    return iter(refusal.stranded)
+
+
+def _unentered_phi(refusal: Refusal) -> Iterator[Value]:
+    return (region.blocks[0] for region in refusal.regions if region.is_unentered_loop)
+
+
+_OF_SHARINGS: dict[Bug, Callable[[Sharing], Iterator[Value]]] = {
+    Bug.MERGED_FLAGS: _merged_flags,
+    Bug.MERGED_METADATA: _merged_metadata,
+    Bug.INHERITED_ATTRIBUTES: _inherited_attributes,
+    Bug.MIRRORED_COMPARE: _mirrored_compare,
+    Bug.CONSTANTS_BY_POSITION: _constants_by_position,
+    Bug.LIFTED_EXIT_CODE: _lifted_exit_code,
+    Bug.LIFTED_IMMEDIATE: _lifted_equal_immediate,
+    Bug.UNLIFTED_PHI_CONSTANT: _unlifted_phi_constant,
+    Bug.SKIPPED_SELECTOR: _skipped_selector,
+    Bug.PARTIAL_SCHEME: _partial_scheme,
+    Bug.UNCOUNTED_OUTPUT: _uncounted_output,
+    Bug.PHI_ORDER: _phi_order,
+}
+_OF_REFUSALS: dict[Bug, Callable[[Refusal], Iterator[Value]]] = {
+    Bug.LIFTED_IMMEDIATE: _differing_immediate,
+    Bug.REVIVED_DEAD_CODE: _revived_dead_code,
+    Bug.UNENTERED_PHI: _unentered_phi,
+}

@@ -94,10 +94,11 @@ class Region(Span):
         """The instructions that are still used outside once that choice has moved, then the phis."""
         escaping = [i for i in self.instructions if not self.inside.issuperset(i.users)]
         if self.exit_phis:
-            escaping = [i for i in escaping if not all(self._absorbs(u, i) for u in i.users)]
+            escaping = [i for i in escaping if not all(self.absorbs(u, i) for u in i.users)]
         return [*escaping, *self.exit_phis]
 
-    def _absorbs(self, user: Instruction, value: Value) -> bool:
+    def absorbs(self, user: Instruction, value: Value) -> bool:
+        """Whether all that `user` does with the value ends up inside."""
         if isinstance(user, Phi) and user in self.exit_phis:
             return all(block in self.branching for v, block in user.incoming if v is value)
         return user in self.inside
@@ -111,9 +112,14 @@ class Region(Span):
         )
 
     @property
-    def ways_in(self) -> int:
+    def _ways_in(self) -> int:
         """The number of edges from outside to the first block."""
         return sum(block not in self.branching for block in self.blocks[0].predecessors)
+
+    @property
+    def is_unentered_loop(self) -> bool:
+        """Whether it starts with phis, and nothing outside leads to them."""
+        return isinstance(self.instructions[0], Phi) and not self._ways_in
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -121,7 +127,7 @@ class Region(Span):
         first, last = self.instructions[0], self.instructions[-1]
         if isinstance(first, Phi) and first is not first.block.instructions[0]:
             return "it starts among a block's phis"
-        if isinstance(first, Phi) and self.ways_in > 1:
+        if isinstance(first, Phi) and self._ways_in > 1:
             return "its first phis choose between edges from outside"
         if isinstance(last, Phi) and _following(last).opcode in ("phi", "landingpad", "cleanuppad"):
             return "it stops among a block's phis"

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Self
 
 from miniopt.analysis.similarity import Group, InstructionSequence, Matching, similar_groups
@@ -19,6 +20,7 @@ from miniopt.ir import (
     Value,
     attribute_value,
 )
+from miniopt.transforms.ir_outliner.dead_code import DeadCode
 from miniopt.transforms.ir_outliner.plans import Plan, plan
 from miniopt.transforms.ir_outliner.profit import Estimator
 from miniopt.transforms.ir_outliner.regions import Region
@@ -49,12 +51,19 @@ class Options:
         return cls(not no_cost, linkonce, matching)
 
 
+@dataclass(frozen=True)
+class Refusal:
+    """Regions that LLVM outlines together, of which some have to stay."""
+
+    regions: list[Region]
+    stranded: set[Instruction]
+
+
 @dataclass
 class Selection:
     sharings: list[Sharing] = field(default_factory=list)
     """One for each function to create, in order."""
-    refused: list[list[Region]] = field(default_factory=list)
-    """Regions that LLVM outlines together, but of which some cannot share a function."""
+    refusals: list[Refusal] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
 
 
@@ -74,6 +83,7 @@ class _Selector:
             for i in sequence.instructions
         )
         self._taken = bytearray(len(sequence.symbols))
+        self._dead_code = cache(DeadCode)
         self._selection = Selection()
 
     def select(self) -> Selection:
@@ -83,9 +93,10 @@ class _Selector:
             ]
             if len(regions) < 2 or (self._estimator and self._estimator.gain(ranked, regions) <= 0):
                 continue
-            sharing = [region for region in regions if can_share(region, regions[0])]
+            stranded = {r: self._dead_code(r.function).stranded_by(r) for r in regions}
+            sharing = [r for r in regions if can_share(r, regions[0]) and not stranded[r]]
             if sharing != regions:
-                self._selection.refused.append(regions)
+                self._selection.refusals.append(Refusal(regions, set().union(*stranded.values())))
             if len(sharing) > 1:
                 self._selection.sharings.append(Sharing(ranked, sharing))
                 for region in sharing:

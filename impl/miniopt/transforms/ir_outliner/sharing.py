@@ -107,8 +107,8 @@ def immediates(instruction: Instruction) -> list[int]:
 
 def can_share(region: Region, first: Region) -> bool:
     """Whether a valid function can stand for both."""
-    if isinstance(region.instructions[0], Phi) and not region.ways_in:
-        return False  # its phis would have no value for the function's entry
+    if region.is_unentered_loop:
+        return False
     return all(
         mine.operands[index] is theirs.operands[index]
         for mine, theirs in zip(region.instructions, first.instructions, strict=True)

@@ -1,0 +1,110 @@
+"""How the generator is steered to write a function that is worth copying."""
+
+from dataclasses import replace
+
+from optdiff.strategies import scalars
+from optdiff.strategies.branches import branch_condition
+from optdiff.strategies.draft import Label, Val
+from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.profile import Feature, Guard, Profile
+
+_OPERATIONS = (*scalars.ARITHMETIC, *scalars.BITWISE, "add", "sub", "xor")
+
+
+def tangle(e: Emitter) -> None:
+    """Blocks that leave by up to three exits, whose phis choose among the blocks' own values.
+
+    A block that cannot be outlined usually lies between, so that a repeat stops short of the phis.
+    """
+    choices = e.choices
+    width = e.value().width
+    mark = len(e.scope)
+    mentioned: list[Val] = []
+    exits = [e.label("out") for _ in range(choices.pick((1, 2, 2, 2, 3)))]
+    inner = [e.label() for _ in range(choices.pick((1, 1, 2, 2, 3)))]
+    for index in range(len(inner) + 1):
+        for _ in range(choices.pick((1, 0, 1)) if index else choices.pick((2, 1, 2, 3))):
+            operands = (e.value(width), e.operand(width))
+            scalars.operate(e, choices.pick(_OPERATIONS), *operands)
+            mentioned += operands
+        _leave(e, inner[index:], exits)
+        if index < len(inner):
+            e.enter(inner[index])
+    if choices.chance(0.85):
+        e.enter(e.label("fence"))
+        e.effect("unreachable")
+    own = [value for value in e.scope[mark:] if value.width == width]
+    exits = [exit for exit in exits if exit.edges]
+    join = e.label("join")
+    for exit in exits:
+        _arrive(e, exit, [*own, *own, *mentioned])
+        if len(exits) > 1:
+            e.jump(join)
+    if len(exits) > 1:
+        e.enter(join)
+        e.merge()
+
+
+def _leave(e: Emitter, later: list[Label], exits: list[Label]) -> None:
+    """Ends a block, and makes sure that the next one has an edge."""
+    choices = e.choices
+    first = later[0] if later and not later[0].edges else choices.pick(exits)
+    if first in exits and choices.chance(0.6):
+        e.jump(first)
+        return
+    targets = (first, choices.pick([*exits, *later[1:]]))
+    e.branch(branch_condition(e), *(targets[::-1] if choices.chance(0.5) else targets))
+
+
+def _arrive(e: Emitter, exit: Label, values: list[Val]) -> None:
+    choices = e.choices
+    e.enter(exit)
+    mark = len(e.scope)
+    for _ in range(choices.pick((1, 1, 1, 2, 0) if len(exit.edges) > 1 else (0, 0, 1))):
+        phi = e.phi(e.constant(values[0].width, 0))
+        for source, scope in dict(exit.edges).items():
+            usable = [value for value in values if value.literal is not None or value in scope]
+            phi.set(source, choices.pick(usable))
+    if choices.chance(0.4):
+        scalars.arithmetic(e)
+    e.settle(mark)
+
+
+_ANY = Profile(
+    weights={
+        Feature.ARITHMETIC: 8,
+        Feature.BITWISE: 5,
+        Feature.SHIFTS: 2,
+        Feature.DIVISION: 1,
+        Feature.CASTS: 2,
+        Feature.SELECTS: 3,
+        Feature.LOGIC: 2,
+        Feature.INTRINSICS: 3,
+        Feature.OVERFLOW: 1,
+        Feature.FREEZE: 1,
+        Feature.ASSUMPTIONS: 1,
+        Feature.MEMORY: 1,
+        Feature.GLOBALS: 2,
+        Feature.TABLES: 1,
+        Feature.POINTER_ARGUMENTS: 1,
+        Feature.HELPERS: 1,
+        Feature.DECLARED_CALLS: 3,
+        Feature.BRANCHES: 6,
+        Feature.SWITCHES: 1,
+        Feature.LOOPS: 2,
+        Feature.EARLY_EXITS: 4,
+        Feature.DEAD_BLOCKS: 2,
+    },
+    feature_chance=0.4,
+    # A module holds two to four copies, so it is as large as another target's program.
+    size=(8, 20),
+    loop_chance=0.35,
+    depth=2,
+    widths=(8, 8, 8, 16, 16, 16, 32, 32, 32, 64, 1, 4, 12, 128),
+    guards=(Guard.FULL,) * 4 + (Guard.DIVISORS,),
+    flag_chances=(0.0, 0.0, 0.0, 0.1, 0.3),
+    annotation_chance=0.15,
+    function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline"),
+)
+_TANGLED = replace(_ANY, required=(tangle,), size=(4, 16), loop_chance=0.08)
+PROFILES = (_ANY, _TANGLED)

@@ -1,0 +1,350 @@
+"""Small changes to one copy of a function. Each keeps it valid, and does nothing if it cannot."""
+
+from collections.abc import Callable, Mapping
+from copy import copy as shallow_copy
+from dataclasses import replace
+
+from miniopt.ir import (
+    I1,
+    I16,
+    VOID,
+    BinaryOp,
+    Block,
+    Branch,
+    Builder,
+    Call,
+    ConstantInt,
+    Freeze,
+    Function,
+    GlobalVariable,
+    ICmp,
+    Instruction,
+    IntType,
+    Load,
+    Phi,
+    Return,
+    Unreachable,
+    Value,
+    clone_function,
+    constant_int,
+)
+from miniopt.transforms.ir_outliner.sharing import immediates
+from optdiff.strategies.choices import Choices
+from optdiff.strategies.constants import interesting
+from optdiff.strategies.draft import poison_flags
+from optdiff.strategies.near_duplicates.copies import Copy, delicate_instructions
+from optdiff.strategies.scalars import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
+
+Variation = Callable[[Copy], None]
+
+_COMMUTATIVE = ("add", "mul", *BITWISE)
+_ATTRIBUTES = (("noinline", "optnone"), ('"nooutline"',), ("nounwind",), ("mustprogress",), ())
+
+# Operands
+
+
+def _constant_uses(copy: Copy) -> dict[ConstantInt, list[Instruction]]:
+    """The constants that only changeable instructions use."""
+    uses: dict[ConstantInt, list[Instruction]] = {}
+    for instruction in copy.function.instructions():
+        for operand in instruction.operands:
+            if isinstance(operand, ConstantInt):
+                uses.setdefault(operand, []).append(instruction)
+    return {c: users for c, users in uses.items() if copy.delicate.isdisjoint(users)}
+
+
+def _is_special(constant: ConstantInt) -> bool:
+    """Whether it could be an exit's code or an intrinsic's switch."""
+    return constant.type is I1 or (constant.type is I16 and constant.value < 3)
+
+
+def _replace_constant(copy: Copy, special: bool) -> None:
+    uses = _constant_uses(copy)
+    if old := copy.pick([constant for constant in uses if _is_special(constant) == special]):
+        width = old.type.width
+        if special:
+            value = old.value + 1
+        elif any(user.opcode in (*SHIFTS, *DIVISIONS) for user in uses[old]):
+            value = copy.choices.between(1, width - 1)
+        else:
+            value = interesting(copy.choices, width)
+        for user in uses[old]:
+            user.replace_operand(old, constant_int(width, value))
+
+
+def other_constant(copy: Copy) -> None:
+    _replace_constant(copy, special=False)
+
+
+def other_special_constant(copy: Copy) -> None:
+    _replace_constant(copy, special=True)
+
+
+def constant_argument(copy: Copy) -> None:
+    """What is an input in the other copies is a constant here."""
+    for argument in copy.function.arguments:
+        is_compared = any(isinstance(user, ICmp) for user in argument.users or ())
+        if isinstance(argument.type, IntType) and not is_compared and copy.choices.chance(0.5):
+            value = interesting(copy.choices, argument.type.width)
+            argument.replace_all_uses_with(constant_int(argument.type, value))
+            return
+
+
+def other_operand(copy: Copy) -> None:
+    options = [
+        (instruction, index)
+        for instruction in copy.changeable()
+        if not isinstance(instruction, Phi | ICmp)
+        for index, operand in enumerate(instruction.operands)
+        if isinstance(operand.type, IntType) and index not in immediates(instruction)
+        if not (index and instruction.opcode in DIVISIONS)
+    ]
+    if place := copy.pick(options):
+        instruction, index = place
+        if value := copy.pick(copy.available(instruction, instruction.operands[index].type)):
+            instruction.set_operand(index, value)
+
+
+def _swap_operands(instruction: Instruction, first: int = 0) -> None:
+    left, right = instruction.operands[first : first + 2]
+    instruction.set_operand(first, right)
+    instruction.set_operand(first + 1, left)
+
+
+def commute(copy: Copy) -> None:
+    """Also an intrinsic's or a subtraction's operands, which must not be taken for the same."""
+    for instruction in copy.changeable():
+        is_extreme = isinstance(instruction, Call) and instruction.calls("umin", "smax", "usub.sat")
+        chance = 0.5 if instruction.opcode in _COMMUTATIVE else 0.1
+        is_pair = is_extreme or instruction.opcode in (*_COMMUTATIVE, "sub")
+        if is_pair and copy.choices.chance(chance):
+            _swap_operands(instruction)
+
+
+def exchange_roles(copy: Copy) -> None:
+    """After a commutative operation, its two operands trade places wherever they are used."""
+    pairs = [i for i in copy.changeable() if i.opcode in _COMMUTATIVE]
+    if pair := copy.pick(pairs):
+        left, right = pair.operands
+        siblings = pair.block.instructions
+        for user in siblings[siblings.index(pair) + 1 :]:
+            if user not in copy.delicate and user.opcode not in DIVISIONS and not immediates(user):
+                for index, operand in enumerate(list(user.operands)):
+                    if operand is left or operand is right:
+                        user.set_operand(index, right if operand is left else left)
+
+
+def mirror_compare(copy: Copy) -> None:
+    """`a > b` becomes `b < a`."""
+    for compare in copy.function.instructions():
+        if isinstance(compare, ICmp) and copy.choices.chance(0.7):
+            compare.predicate = compare.predicate.swapped
+            _swap_operands(compare)
+
+
+def other_global(copy: Copy) -> None:
+    """Another callee or variable of the same type."""
+    module = copy.function.module
+    used = [
+        item
+        for item in module.globals.values()
+        if any(user.function is copy.function for user in item.users)
+        and not item.name.startswith("llvm.")
+    ]
+    match old := copy.pick(used):
+        case Function(is_declaration=False):
+            new: Value = clone_function(old, old.name)[0]
+            assert isinstance(new, Function)
+            other_constant(replace(copy, function=new, delicate=delicate_instructions(new)))
+        case Function():
+            new = declared = module.add(Function(old.name, old.function_type))
+            declared.attributes = old.attributes
+        case GlobalVariable():
+            variable = shallow_copy(old)
+            variable.users = []
+            new = module.add(variable)
+        case _:
+            return
+    for user in copy.function.instructions():
+        user.replace_operand(old, new)
+
+
+# What instructions promise
+
+
+def other_flags(copy: Copy) -> None:
+    allowed = poison_flags(copy.dialect)
+    flaggable = [i for i in copy.changeable() if allowed.get(i.opcode)]
+    if instruction := copy.pick([i for i in flaggable if i.flags] or flaggable):
+        added = copy.choices.pick(allowed[instruction.opcode]).split()
+        instruction.flags = frozenset(() if instruction.flags else added)
+
+
+def other_metadata(copy: Copy) -> None:
+    loads = [i for i in copy.changeable() if isinstance(i, Load) and isinstance(i.type, IntType)]
+    if load := copy.pick(loads):
+        claim = copy.choices.pick(({"range": f"!{{{load.type} 0, {load.type} 1}}"}, {"noundef": "!{}"}))
+        load.metadata = {} if load.metadata else claim
+
+
+def other_attributes(copy: Copy) -> None:
+    if copy.choices.chance(0.15):
+        copy.function.keywords = ("linkonce_odr",)
+    else:
+        copy.function.attributes = copy.choices.pick(_ATTRIBUTES)
+
+
+# Phis and outputs
+
+
+def _pick_phi(copy: Copy) -> Phi | None:
+    phis = [i for i in copy.changeable() if isinstance(i, Phi) and len(set(i.blocks)) > 1]
+    # The phis of exits are the ones that an outliner has to merge.
+    return copy.pick([phi for phi in phis if phi.block.name.startswith("out")] * 3 + phis)
+
+
+def _set_incoming(phi: Phi, source: Block, value: Value) -> None:
+    for index, block in enumerate(phi.blocks):
+        if block is source:
+            phi.set_operand(index, value)
+
+
+def swap_phi_values(copy: Copy) -> None:
+    """Two edges trade their values, where both can."""
+    if phi := _pick_phi(copy):
+        first = copy.choices.pick(phi.blocks)
+        second = copy.choices.pick([block for block in phi.blocks if block is not first])
+        traded = {first: phi.value_from(second), second: phi.value_from(first)}
+        if all(
+            not isinstance(value, Instruction) or value in copy.available(source.terminator)
+            for source, value in traded.items()
+        ):
+            for source, value in traded.items():
+                _set_incoming(phi, source, value)
+
+
+def reorder_phi(copy: Copy) -> None:
+    """The same meaning, with the entries or the phis in another order."""
+    if phi := _pick_phi(copy):
+        if phi is not phi.block.instructions[0] and copy.choices.chance(0.5):
+            phi.insert_before(phi.block.instructions[0])
+        else:
+            value, block = phi.incoming[0]
+            phi.remove_incoming(0)
+            phi.add_incoming(value, block)
+
+
+def other_phi_value(copy: Copy) -> None:
+    if phi := _pick_phi(copy):
+        source = copy.choices.pick(phi.blocks)
+        constants = [constant for constant in _constant_uses(copy) if constant.type is phi.type]
+        if value := copy.pick([*copy.available(source.terminator, phi.type), *constants]):
+            _set_incoming(phi, source, value)
+
+
+def bypass_phi(copy: Copy) -> None:
+    """A phi disappears, for a value that every edge has."""
+    if phi := _pick_phi(copy):
+        if value := copy.pick(copy.available(phi.block.instructions[0], phi.type)):
+            phi.replace_all_uses_with(value)
+            phi.erase()
+
+
+def live_output(copy: Copy) -> None:
+    """One more value is needed after the code that computes it."""
+    blocks = copy.function.blocks
+    late = [b for b in blocks if b.name.startswith("out") or isinstance(b.terminator, Return)]
+    block = copy.choices.pick(late * 2 + blocks)
+    end = block.terminator
+    earlier = [value for value in copy.available(end) if isinstance(value, Instruction)]
+    if not (value := copy.pick(earlier)):
+        return
+    if isinstance(end, Return) and end.value and copy.choices.chance(0.7):
+        builder = Builder(end)
+        end.set_operand(0, builder.binary("sub", end.value, builder.resize(value, end.value.type)))
+    else:
+        Builder(block.first_non_phi if value.block is not block else end).call_named(
+            f"show.{value.type}", VOID, [value]
+        )
+
+
+# Where a repeat stops
+
+
+def other_opcode(copy: Copy) -> None:
+    family = (*ARITHMETIC, *BITWISE)
+    if changed := copy.pick([i for i in copy.changeable() if i.opcode in family]):
+        changed.opcode, changed.flags = copy.choices.pick(family), frozenset()
+
+
+def interrupt(copy: Copy) -> None:
+    """An instruction that the other copies lack."""
+    position = copy.choices.pick([i for i in copy.function.instructions() if i.opcode != "phi"])
+    if value := copy.pick(copy.available(position)):
+        added = Freeze(value) if copy.choices.chance(0.5) else BinaryOp("or", value, value)
+        added.insert_before(position)
+
+
+def swap_targets(copy: Copy) -> None:
+    if branch := copy.pick([i for i in copy.changeable() if isinstance(i, Branch)]):
+        _swap_operands(branch, first=1)
+
+
+def fence_off(copy: Copy) -> None:
+    """An unreachable block stands just before another, which by preference has phis."""
+    blocks = copy.function.blocks
+    if block := copy.pick([block for block in blocks[1:] if block.phis] * 3 + blocks[1:]):
+        fence = copy.function.add_block(Block("fence"), after=blocks[blocks.index(block) - 1])
+        fence.append(Unreachable())
+
+
+def move_block(copy: Copy) -> None:
+    """A block goes last, as a cold one would."""
+    blocks = copy.function.blocks
+    if block := copy.pick(blocks[1:-1]):
+        blocks.remove(block)
+        blocks.append(block)
+
+
+OF_LAYOUT: tuple[Variation, ...] = (fence_off, fence_off, move_block)
+
+_HARMLESS: Mapping[Variation, int] = {
+    other_constant: 6,
+    constant_argument: 1,
+    other_operand: 1,
+    commute: 2,
+    other_global: 3,
+    other_attributes: 1,
+    swap_phi_values: 5,
+    reorder_phi: 2,
+    other_phi_value: 2,
+    bypass_phi: 1,
+    live_output: 6,
+    other_opcode: 2,
+    interrupt: 2,
+    swap_targets: 1,
+    fence_off: 1,
+    move_block: 1,
+}
+# Each of these leads straight to a known bug, which would mask all else in the module.
+_HAZARDS: tuple[Variation, ...] = (
+    other_flags,
+    other_metadata,
+    mirror_compare,
+    other_special_constant,
+    exchange_roles,
+)
+_HAZARD_CHANCE = 0.08
+_HAZARD_WEIGHT = 10
+
+
+def draw_enabled(choices: Choices) -> list[Variation]:
+    """The variations of one module, each repeated by its weight."""
+    enabled: list[Variation] = [other_constant]
+    for variation, weight in _HARMLESS.items():
+        if choices.chance(0.5):
+            enabled += [variation] * weight
+    for variation in _HAZARDS:
+        if choices.chance(_HAZARD_CHANCE):
+            enabled += [variation] * _HAZARD_WEIGHT
+    return enabled

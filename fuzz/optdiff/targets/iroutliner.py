@@ -1,0 +1,57 @@
+"""IROutliner: each original function is executed through its calls to the outlined ones."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from miniopt.ir.dialect import Dialect
+from optdiff.case import Setup
+from optdiff.targets.transform import TransformTarget
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+    from optdiff.strategies import Choices
+
+_NO_COST_CHANCE = 0.8  # with the cost model on, most modules this small are left alone
+_MATCHING_FLAGS = (
+    "-ir-sim-calls-by-name",
+    "-no-ir-sim-branch-matching",
+    "-no-ir-sim-intrinsics",
+    "-no-ir-sim-indirect-calls",
+)
+_FIRST_WITH_MATCHING_FLAGS = 14
+# Releases before 19 do not infer a layout from the triple.
+_MACHINES = (
+    ("", ""),
+    ("x86_64-unknown-linux-gnu", "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"),
+    ("aarch64-unknown-linux-gnu", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
+)
+
+
+class _Outliner(TransformTarget):
+    name = passes = "iroutliner"
+    shares_module = False
+    batch_size = 10  # each case starts its own opt, so a batch only shares its flags
+
+    def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
+        from optdiff.strategies import from_choices
+
+        def draw(choices: Choices) -> Setup:
+            flags = ["-ir-outlining-no-cost"] if choices.chance(_NO_COST_CHANCE) else []
+            triple, layout = ("", "") if flags else choices.pick(_MACHINES)
+            if dialect.major >= _FIRST_WITH_MATCHING_FLAGS and choices.chance(0.1):
+                flags.append(choices.pick(_MATCHING_FLAGS))
+            if choices.chance(0.1):
+                flags.append("-enable-linkonceodr-ir-outlining")
+            return Setup((*self.base_setup(dialect).arguments, *flags), (), layout, triple)
+
+        return from_choices(draw)
+
+    def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
+        from optdiff.strategies.near_duplicates import near_duplicates
+
+        return near_duplicates(dialect)
+
+
+TARGET = _Outliner()
