@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import textwrap
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -89,6 +88,6 @@ def wrapper(path: Path, before: str = "", after: str = "", version: str = "", ma
         esac
         exec "{real}" "$@"
         """
-    path.write_text(textwrap.dedent(script))
+    path.write_text(script.lstrip())
     path.chmod(0o755)
     return path

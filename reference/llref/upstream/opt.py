@@ -82,7 +82,7 @@ class Opt:
 
     def rejection(self, text: str, flags: Sequence[str] = ()) -> str | None:
         """What opt's own parser and verifier have against a module, or None if nothing."""
-        run = self.run([*flags, "-disable-output"], text)
+        run = self.run([*flags, "-S", "-disable-output"], text)
         return None if run.ending is Ending.OK else run.stderr.strip() or run.exit
 
     def tool(self, name: str) -> Path | None:
@@ -102,8 +102,8 @@ def _refusal(opt: Opt, arguments: tuple[str, ...]) -> str | None:
 def _ending(finished: Finished) -> Ending:
     if finished.code is None:
         return Ending.HANG
+    if _UNREADABLE.search(finished.stderr):  # a wrapper that ends in a pipe loses opt's status
+        return Ending.UNREADABLE
     if finished.code == 0:
         return Ending.OK
-    if _UNREADABLE.search(finished.stderr):
-        return Ending.UNREADABLE
     return Ending.INVALID_OUTPUT if _BROKEN.search(finished.stderr) else Ending.CRASH
