@@ -14,7 +14,7 @@ import json
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import click
@@ -25,7 +25,10 @@ from rich.text import Text
 
 from llref.upstream import Opt, find_opt
 from miniopt.context import UsageError
+from optdiff.case import Case
 from optdiff.stopwatch import cpu_seconds
+from optdiff.strategies.batches import Source
+from optdiff.targets.target import Target
 
 
 @dataclass
@@ -94,3 +97,16 @@ def bare_start(opt: Opt, runs: int = 21) -> float:
         return cpu_seconds() - start
 
     return statistics.median(once() for _ in range(runs))
+
+
+def batches(target: Target, opt: Opt, seed: int, cases: int) -> Iterator[list[Case]]:
+    """The batches that `optdiff fuzz --no-corpus` would try."""
+    source = Source(target, opt.dialect, seed)
+    for index, first in enumerate(range(0, cases, target.batch_size)):
+        yield source.batch(index, cases - first)
+
+
+def optdiff(*arguments: object) -> subprocess.CompletedProcess[str]:
+    """Runs the command line as a user would."""
+    command = [sys.executable, "-m", "optdiff.cli", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)

@@ -19,3 +19,8 @@ class Fault:
     new: str
     strict: bool = False
     """Whether it only loses an optimization or precision, so that only `--strict` can see it."""
+
+    def edit(self, source: str) -> str:
+        if (count := source.count(self.old)) != 1:
+            raise ValueError(f"its text stands {count} times in {self.module}")
+        return source.replace(self.old, self.new)

@@ -1,0 +1,63 @@
+"""Fuzzes a twin with one fault planted: `python -m faults TABLE INDEX OPT SEED`, for power.py.
+
+After each batch it prints a line of JSON, and goes on when it has read a line.
+"""
+
+import json
+import sys
+from importlib import import_module
+from importlib.machinery import PathFinder, SourceFileLoader
+from itertools import count
+
+from faults import Fault
+
+
+class _Planter:
+    """An import hook that gives one module its fault."""
+
+    def __init__(self, fault: Fault) -> None:
+        self._fault = fault
+
+    def find_spec(self, name, path, target=None):
+        fault = self._fault
+        if name != fault.module:
+            return None
+
+        class Loader(SourceFileLoader):
+            def get_code(self, name):  # neither reads nor writes a .pyc
+                return compile(fault.edit(self.get_source(name)), self.path, "exec")
+
+        spec = PathFinder.find_spec(name, path)
+        spec.loader = Loader(name, spec.origin)
+        return spec
+
+
+def _main(table_name: str, index: str, opt_path: str, seed: str) -> None:
+    table = import_module(f"faults.{table_name}")
+    fault = table.FAULTS[int(index)]
+    sys.meta_path.insert(0, _Planter(fault))
+
+    from llref.upstream import find_opt
+    from optdiff.judge import Judge
+    from optdiff.stopwatch import cpu_seconds
+    from optdiff.strategies.batches import Source
+    from optdiff.targets import resolve
+    from optdiff.verdict import Verdict
+
+    target, opt = resolve(table.TARGET), find_opt(opt_path)
+    source, judge = Source(target, opt.dialect, int(seed)), Judge(target, opt)
+    for batch in count():
+        first = batch * target.batch_size
+        hits = [
+            (first + place, failure.verdict, failure.kind)
+            for place, outcome in enumerate(judge.batch(source.batch(batch)))
+            for failure in outcome.findings(fault.strict)
+            if failure.verdict is not Verdict.UPSTREAM_BUG
+        ]
+        progress = {"cases": first + target.batch_size, "seconds": cpu_seconds(), "hits": hits}
+        print(json.dumps(progress), flush=True)
+        if not sys.stdin.readline():
+            return
+
+
+_main(*sys.argv[1:])
