@@ -26,6 +26,7 @@ from miniopt.ir import (
     Value,
     VectorType,
     attribute_value,
+    constant_int,
     lanes_of,
 )
 
@@ -118,7 +119,7 @@ def can_create_poison(instruction: Instruction) -> bool:
             if instruction.result_attributes or "range" in instruction.metadata:
                 return True
             if name in ("abs", "ctlz", "cttz"):
-                return instruction.operands[1] is not ConstantInt(instruction.operands[1].type, 0)
+                return instruction.operands[1] is not constant_int(1, 0)
             if name.endswith("shl.sat"):
                 return not _is_in_range(instruction.operands[1])
             return not _is_arithmetic_intrinsic(name)

@@ -35,6 +35,15 @@ class Interval(NamedTuple):
         below = Interval(width, least, rank + (predicate[1:] in ("le", "gt")))
         return below if predicate[1] == "l" else below.complement
 
+    @staticmethod
+    def hull(first: Interval, second: Interval) -> Interval:
+        """The smallest interval that includes both."""
+        width = first.width
+        ends = [(x.start, y.start + y.size - 1) for x in (first, second) for y in (first, second)]
+        spans = [Interval.everything(width), *(Interval.between(width, *pair) for pair in ends)]
+        fitting = (span for span in spans if span.includes(first) and span.includes(second))
+        return min(fitting, key=lambda span: span.size)
+
     @property
     def complement(self) -> Interval:
         modulus = 1 << self.width

@@ -36,6 +36,13 @@ def applied_to(value: Value, opcode: str, first: Value) -> Value | None:
     return other_operand(value, first) if isinstance(value, BinaryOp) and matches else None
 
 
+def operand_pairs(value: Value | None, opcode: str) -> list[tuple[Value, Value]]:
+    """The operands of a commutative operation in both orders; nothing for any other value."""
+    if isinstance(value, BinaryOp) and value.opcode == opcode:
+        return [(value.lhs, value.rhs), (value.rhs, value.lhs)]
+    return []
+
+
 def complemented(value: Value) -> Value | None:
     """x, if the value is `xor x, -1`."""
     match value:

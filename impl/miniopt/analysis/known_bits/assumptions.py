@@ -12,6 +12,8 @@ _LOOKAHEAD = 14
 
 
 class Assumptions:
+    """The index of mentions is built at the first question, as LLVM's is."""
+
     def __init__(self, function: Function, dominators: DominatorTree | None) -> None:
         self._function = function
         if dominators:

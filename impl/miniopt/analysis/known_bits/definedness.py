@@ -98,7 +98,7 @@ def _sure_to_follow(value: Value, across_blocks: bool) -> Iterator[Instruction]:
 
 def _was_branched_on(query: Query, value: Value, poison: bool) -> bool:
     """Whether a branch that control has passed would have had undefined behaviour."""
-    if query.at is None:
+    if query.at is None or query.assumptions is None:
         return False
     conditions = [value, *(u for u in value.uses if poison and effects.propagates_poison(u, value))]
     dominators = query.assumptions.dominators

@@ -41,10 +41,10 @@ def arrivals(phi: Phi) -> Iterator[Arrival]:
         target = phi.block
         if isinstance(value, Select) and phi in value.operands[1:]:
             value = value.if_false if value.if_true is phi else value.if_true
-        if value is not phi and isinstance(value, Phi) and len(value.operands) == 2:
-            if phi in value.operands:
-                target = value.block
-                value, source = value.incoming[1 - value.operands.index(phi)]
+        pair = value.operands if isinstance(value, Phi) and value is not phi else []
+        if isinstance(value, Phi) and len(pair) == 2 and phi in pair:
+            target = value.block
+            value, source = value.incoming[1 - pair.index(phi)]
         if value is not phi:
             yield Arrival(value, source, target)
 

@@ -15,7 +15,8 @@ ALL_LANES = -1
 
 
 class Query(NamedTuple):
-    assumptions: Assumptions
+    assumptions: Assumptions | None
+    """Without them, neither assumptions nor dominance are used."""
     at: Instruction | None
     """The answer need only hold when control is here."""
     budget: int = DEPTH_LIMIT
@@ -38,7 +39,7 @@ class Query(NamedTuple):
         return Query(self.assumptions, at, self.budget if budget is None else budget, self.lanes)
 
     def conditions(self, value: Value) -> list[Value]:
-        return self.assumptions.conditions(value, self.at)
+        return self.assumptions.conditions(value, self.at) if self.assumptions else []
 
     def known(self, value: Value) -> KnownBits:
         return values.known_bits(self, value)

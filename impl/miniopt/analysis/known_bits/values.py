@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from miniopt.analysis.cfg import single_predecessor
 from miniopt.analysis.effects import argument_attributes, intrinsic_name
+from miniopt.analysis.implication import decided_on_entry
 from miniopt.analysis.known_bits import arithmetic, vectors
 from miniopt.analysis.known_bits.bits import KnownBits, low_mask
 from miniopt.analysis.known_bits.conditions import implied_bits
@@ -17,7 +17,6 @@ from miniopt.ir import (
     NO_FLAGS,
     Argument,
     BinaryOp,
-    Branch,
     Call,
     CallBase,
     Cast,
@@ -27,11 +26,11 @@ from miniopt.ir import (
     ExtractValue,
     Flags,
     Freeze,
-    ICmp,
     InsertElement,
     Instruction,
     Load,
     Phi,
+    Predicate,
     Select,
     ShuffleVector,
     Value,
@@ -117,7 +116,8 @@ def _binary(query: Query, opcode: str, lhs: Value, rhs: Value, flags: Flags) -> 
     match opcode:
         case "add" | "sub":
             known = arithmetic.add_or_sub(opcode, a, b, flags)
-            if opcode == "sub" and "nsw" in flags and _was_found_no_less(query, lhs, rhs):
+            is_ordered = opcode == "sub" and "nsw" in flags
+            if is_ordered and decided_on_entry(query.at, Predicate.SGE, lhs, rhs):
                 return known.adding(zeros=known.sign)
             return known
         case "mul":
@@ -134,16 +134,6 @@ def _binary(query: Query, opcode: str, lhs: Value, rhs: Value, flags: Flags) -> 
         if isinstance(other, BinaryOp) and x in other.operands:
             known = _with_own_neighbour(query, opcode, x, other, of_x, of_other) or known
     return known
-
-
-def _was_found_no_less(query: Query, lhs: Value, rhs: Value) -> bool:
-    """Whether the branch into the context's block has shown that lhs >= rhs, signed."""
-    source = single_predecessor(query.at.block) if query.at else None
-    match source and source.terminator:
-        case Branch(ICmp(predicate, a, b), if_true) if query.at and {a, b} == {lhs, rhs}:
-            predicate = predicate if if_true is query.at.block else predicate.inverse
-            return (predicate if a is lhs else predicate.swapped) in ("sgt", "sge", "eq")
-    return False
 
 
 def _product(

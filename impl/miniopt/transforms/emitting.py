@@ -1,0 +1,14 @@
+"""Places new instructions as LLVM's builder does."""
+
+from miniopt.analysis.folding import fold
+from miniopt.ir import Instruction, Value
+
+
+def emit(instruction: Instruction, before: Instruction) -> Value:
+    """The instruction at that place and source line, or the constant that it folds to."""
+    if constant := fold(instruction):
+        instruction.drop_operands()
+        return constant
+    if "dbg" in before.metadata:
+        instruction.metadata = {"dbg": before.metadata["dbg"]}
+    return instruction.insert_before(before)

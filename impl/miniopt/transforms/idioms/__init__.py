@@ -1,0 +1,31 @@
+"""The folds of aggressive-instcombine that replace a whole idiom by a few instructions."""
+
+from collections.abc import Callable
+
+from miniopt.analysis.dominators import DominatorTree
+from miniopt.ir import Function, Instruction, Value
+from miniopt.transforms.idioms import bit_tests, bit_tricks, tables
+
+_Fold = Callable[[Instruction, DominatorTree], Value | None]
+"""Emits the replacement of the instruction that ends its idiom, and leaves the old code dead."""
+
+_FOLDS: dict[str, tuple[str, _Fold]] = {
+    "and": ("bit-test", bit_tests.fold_any_or_all_bits),
+    "icmp": ("shifted-zero-test", bit_tests.fold_shifts_in_zero_test),
+    "phi": ("guarded-funnel-shift", bit_tricks.fold_guarded_funnel_shift),
+    "lshr": ("population-count", bit_tricks.fold_population_count),
+    "load": ("uniform-table-load", tables.fold_uniform_load),
+}
+
+
+def fold_idioms(function: Function, dominators: DominatorTree) -> list[str]:
+    """Names the idioms that it folded. It works upward, so it meets a chain at its end."""
+    folded = []
+    for block in filter(dominators.is_reachable, function.blocks):
+        for instruction in block.instructions[::-1]:
+            if instruction.opcode in _FOLDS:
+                name, fold = _FOLDS[instruction.opcode]
+                if replacement := fold(instruction, dominators):
+                    instruction.replace_all_uses_with(replacement)
+                    folded.append(name)
+    return folded

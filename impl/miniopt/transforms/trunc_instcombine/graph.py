@@ -1,0 +1,110 @@
+"""The expression under a `trunc`, if all of it can be computed in fewer bits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from miniopt.analysis.cfg import depth_first
+from miniopt.analysis.folding import INTEGER_CASTS, SHIFTS
+from miniopt.ir import Cast, Instruction, Literal, Phi, Value
+
+_BOTH = slice(0, 2)
+_NARROWED_OPERANDS = {
+    **dict.fromkeys(INTEGER_CASTS, slice(0, 0)),
+    **dict.fromkeys(("add", "sub", "mul", "and", "or", "xor", "udiv", "urem", *SHIFTS), _BOTH),
+    "select": slice(1, 3),
+    "phi": slice(None),
+    "extractelement": slice(0, 1),
+    "insertelement": _BOTH,
+}
+"""For each opcode that a graph may hold, the operands that are narrowed with it."""
+
+
+def narrowed_positions(node: Instruction) -> range:
+    return range(len(node.operands))[_NARROWED_OPERANDS[node.opcode]]
+
+
+def narrowed_operands(node: Instruction) -> list[Value]:
+    return node.operands[_NARROWED_OPERANDS[node.opcode]]
+
+
+def _inputs(node: Instruction) -> list[Instruction]:
+    """The node's operands in the graph, in the order in which LLVM visits them."""
+    return [value for value in narrowed_operands(node)[::-1] if isinstance(value, Instruction)]
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Its leaves are constants and casts. Only an extension may have a user outside it."""
+
+    trunc: Cast
+    nodes: list[Instruction]
+    """In postorder."""
+    shared: list[Cast]
+    """The extensions that have users outside, and so will stay."""
+
+    def behind_phis(self) -> set[Instruction]:
+        """The nodes whose values reach the `trunc` through a phi."""
+        phis = [node for node in self.nodes if isinstance(node, Phi)]
+        return set(_reached(phis))
+
+    def has_index_from_phi(self) -> bool:
+        """Whether a node that depends on a phi is also the index of a vector instruction."""
+        indices = {node.operands[-1] for node in self.nodes if node.opcode.endswith("element")}
+        under = _reached([node for node in self.nodes if node in indices])
+        return any(isinstance(node, Phi) for node in under)
+
+    def has_cycle(self) -> bool:
+        place = {node: index for index, node in enumerate(self.nodes)}
+        return any(place[source] >= place[node] for node in self.nodes for source in _inputs(node))
+
+    @cached_property
+    def schedule(self) -> list[Instruction] | None:
+        """Phis first, and any other node after its inputs. None for a cycle without a phi."""
+        order = _reached(self.nodes, through_phis=False)
+        place = {node: index for index, node in enumerate(order)}
+        others = [node for node in order if not isinstance(node, Phi)]
+        if any(place[source] >= place[node] for node in others for source in _inputs(node)):
+            return None
+        return [node for node in order if isinstance(node, Phi)] + others
+
+
+def _reached(roots: Sequence[Instruction], through_phis: bool = True) -> list[Instruction]:
+    """In postorder."""
+
+    def children(node: Instruction | None) -> Sequence[Instruction]:
+        if node is None:
+            return roots
+        return _inputs(node) if through_phis or not isinstance(node, Phi) else []
+
+    return [node for node in depth_first(None, children)[1] if node]
+
+
+def expression_graph(trunc: Cast) -> Graph | None:
+    """Gives up at the first node that rules it out, or a chain of truncs would be quadratic."""
+    members: set[Value] = set()
+    pending = [trunc.source]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Literal) or value in members:
+            continue
+        if not isinstance(value, Instruction) or value.opcode not in _NARROWED_OPERANDS:
+            return None
+        if not _is_extension(value) and not all(_may_belong(u, trunc) for u in value.users):
+            return None
+        members.add(value)
+        pending += narrowed_operands(value)
+    nodes = _reached([trunc.source]) if isinstance(trunc.source, Instruction) else []
+    members.add(trunc)
+    shared = [node for node in nodes if not members.issuperset(node.users)]
+    extensions = [node for node in shared if isinstance(node, Cast) and _is_extension(node)]
+    # Anything else would have to be computed twice.
+    return Graph(trunc, nodes, extensions) if len(extensions) == len(shared) else None
+
+
+def _is_extension(node: Instruction) -> bool:
+    return node.opcode in ("zext", "sext")
+
+
+def _may_belong(user: Instruction, trunc: Cast) -> bool:
+    return user is trunc or (user.opcode in _NARROWED_OPERANDS and not isinstance(user, Cast))
