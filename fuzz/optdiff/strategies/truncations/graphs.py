@@ -1,0 +1,283 @@
+"""Wide expressions under a `trunc`, most of which can be narrowed and some of which nearly can."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from optdiff.strategies import branches, loops, scalars
+from optdiff.strategies.draft import Val
+from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.truncations import bounds
+
+
+class Need(Enum):
+    """What a node's user must know of it in order to be narrowed."""
+
+    NOTHING = auto()
+    UNSIGNED = auto()
+    """That it fits in the narrow type, zero-extended."""
+    SIGNED = auto()
+
+
+# Both of these make LLVM go wrong, so they are rare: a few cases in a thousand are enough to find
+# the bug within seconds, and more would spend the run on finding it again.
+_PROMISE_CHANCE = 0.03
+_SELF_USE_CHANCE = 0.03
+
+# The operations that keep what is needed, and a few that may need one more bit or many.
+_OPERATIONS = {
+    Need.NOTHING: (
+        *("add", "add", "sub", "mul", "and", "or", "xor", "select", "select"),
+        *("shl", "lshr", "ashr", "udiv", "urem"),
+    ),
+    Need.UNSIGNED: ("and", "or", "xor", "select", "lshr", "udiv", "urem", "add", "shl", "mul"),
+    Need.SIGNED: ("and", "or", "xor", "select", "ashr", "ashr", "add", "sub", "shl", "mul"),
+}
+
+
+class Graph:
+    """Its nodes stay out of the emitter's scope, as any other user would keep them wide."""
+
+    def __init__(self, e: Emitter, wide: int, narrow: int, result: int) -> None:
+        self.e, self.choices = e, e.choices
+        self.wide, self.result = wide, result
+        self.narrow = narrow
+        """The width that the nodes are meant to need, which may be more than the `result` has."""
+        self.nodes: list[tuple[Val, Need]] = []
+        """Those that dominate the emitter's position."""
+        self.promised: list[tuple[Val, int]] = []
+        """Values that will be assumed to fit in so many bits, but only near the `trunc`."""
+
+    def keep(self, value: Val, need: Need = Need.NOTHING) -> Val:
+        if value in self.e.scope:
+            self.e.scope.remove(value)
+        self.nodes.append((value, need))
+        return value
+
+    def expression(self, size: int, need: Need = Need.NOTHING, inner: Val | None = None) -> Val:
+        """About `size` operations, over `inner` if that is given."""
+        choices = self.choices
+        if size <= 0:
+            return inner or self._leaf(need)
+        kind = choices.below(24)
+        if kind == 22 and inner is None:
+            return self._diamond(size, need)
+        if kind == 23 and choices.chance(0.4):
+            return self._through_vector(size, need, inner)
+        name = choices.pick(_OPERATIONS[need])
+        if name in ("lshr", "ashr", "udiv", "urem"):
+            need = Need.SIGNED if name == "ashr" else Need.UNSIGNED
+            inner = inner and self._cut_down(inner, need)
+        first = self.expression(size - 1 - (share := choices.below(size) // 2), need, inner)
+        if name in scalars.SHIFTS:
+            second = self._amount()
+        elif name in scalars.DIVISIONS:
+            second = self._divisor(share)
+        else:
+            second = self._constant(need) if choices.chance(0.3) else self.expression(share, need)
+            if choices.chance(0.3):
+                first, second = second, first
+        return self.keep(self._operation(name, first, second), need)
+
+    def _operation(self, name: str, first: Val, second: Val) -> Val:
+        e = self.e
+        if name != "select":
+            return e.binary(name, first, second, e.flags(name))
+        weights = '!prof !{!"branch_weights", i32 1, i32 9}' if self.choices.chance(0.1) else ""
+        return e.select(scalars.condition(e, sure=True), first, second, weights)
+
+    def _constant(self, need: Need) -> Val:
+        e = self.e
+        if need is Need.NOTHING or self.choices.chance(0.05):
+            return e.constant(self.wide)
+        value = e.constant(self.narrow).literal or 0
+        return e.constant(self.wide, value if need is Need.SIGNED else value % (1 << self.narrow))
+
+    def _cut_down(self, value: Val, need: Need) -> Val:
+        """Gives a value of which nothing is known what `need` asks for, most of the time."""
+        if (value, need) in self.nodes or self.choices.chance(0.1):
+            return value
+        mask = (1 << self.narrow >> (need is Need.SIGNED)) - 1
+        return self.keep(self.e.binary("and", value, self.e.constant(self.wide, mask)), need)
+
+    def _leaf(self, need: Need) -> Val:
+        e, choices, kind = self.e, self.choices, self.choices.below(20)
+        earlier = [node for node, kept in self.nodes if need in (kept, Need.NOTHING)]
+        if kind >= 17 and earlier:
+            return choices.pick(earlier)
+        if kind == 16:
+            return self._constant(need) if choices.chance(0.9) else e.value(self.wide)
+        if kind >= (13 if need is Need.NOTHING else 6):
+            return self._bounded(self.narrow - (need is Need.SIGNED), need)
+        width = self.narrow if kind < 3 else e.width()
+        if width == self.wide or (need is not Need.NOTHING and width > self.narrow):
+            width = choices.between(1, self.narrow)
+        signed = choices.chance({Need.NOTHING: 0.4, Need.UNSIGNED: 0.05, Need.SIGNED: 0.9}[need])
+        leaf = self._cast(e.value(width), signed, need)
+        if choices.chance(0.15 if width == self.narrow else 0.02):
+            e.scope.append(leaf)  # so that it may get users outside
+        return leaf
+
+    def _cast(self, source: Val, signed: bool, need: Need) -> Val:
+        opcode = "trunc" if source.width > self.wide else "sext" if signed else "zext"
+        return self.keep(self.e.cast(opcode, source, self.wide, self.e.flags(opcode)), need)
+
+    def _bounded(self, bits: int, need: Need) -> Val:
+        """A leaf that is known to fit though its source is wider."""
+        e, choices = self.e, self.choices
+        bits = max(bits + choices.pick((0, 0, 0, 0, 0, -1, -1, -2, 1)), 1)
+        width = choices.pick((e.width(), bits + 1, bits + 4, 2 * bits, self.wide + 8))
+        width = max(width, bits + 2)
+        width += width == self.wide
+        if choices.chance(_PROMISE_CHANCE):
+            source = e.value(width, sure=True)
+            self.promised.append((source, bits))
+        else:
+            source = bounds.bounded(e, width, bits)
+        return self._cast(source, need is Need.SIGNED or choices.chance(0.1), need)
+
+    def _amount(self) -> Val:
+        choices, narrow = self.choices, self.narrow
+        if choices.chance(0.35):
+            return self._bounded(narrow.bit_length() - 1, Need.UNSIGNED)
+        amount = choices.pick((choices.below(narrow),) * 8 + (narrow - 1, narrow))
+        return self.e.constant(self.wide, amount)
+
+    def _divisor(self, size: int) -> Val:
+        e, choices = self.e, self.choices
+        if choices.chance(0.35):
+            return e.constant(self.wide, self._constant(Need.UNSIGNED).literal or 1)
+        divisor = self.expression(size, Need.UNSIGNED)
+        if divisor.risky or divisor.literal == 0:  # poison would make most inputs undefined
+            divisor = self._cast(e.value(self.narrow, sure=True), False, Need.UNSIGNED)
+        if self.promised and choices.chance(0.7):
+            return divisor
+        one = e.constant(self.wide, choices.pick((1, 1, 1 << self.narrow >> 1)))
+        return self.keep(e.binary("or", divisor, one), Need.UNSIGNED)
+
+    def _diamond(self, size: int, need: Need) -> Val:
+        """A phi at a join, to which a switch or a dead block may add edges."""
+        e, choices = self.e, self.choices
+        default = self.expression(size // 2, need)
+        arm, join = e.label("then"), e.label("join")
+        kind = choices.below(8)
+        if kind == 7:
+            e.jump(join)
+        elif kind > 4:
+            cases = [(key, join if key else arm) for key in range(choices.between(1, 4), -1, -1)]
+            e.switch(e.value(0, sure=True), join, cases)
+        else:
+            e.branch(branches.branch_condition(e), arm, join)
+        e.enter(arm)
+        outer = self.nodes[:]
+        # Only where no path leads may an instruction use itself.
+        itself = Val(f"%v{e.count}", default.type, self.wide)
+        if kind == 7 and choices.chance(_SELF_USE_CHANCE):
+            value = self.keep(e.binary("add", itself, default))
+        else:
+            value = self.expression((size - 1) // 2, need)
+        self.nodes, last = outer, e.block
+        e.jump(join)
+        e.enter(join)
+        e.merge()
+        phi = e.phi(default)
+        phi.set(last, value)
+        return self.keep(phi, need)
+
+    def _through_vector(self, size: int, need: Need, inner: Val | None) -> Val:
+        e, choices = self.e, self.choices
+        vector = self.vector(self.expression(size - 1, need, inner), need)
+        indices = [node for node, _ in self.nodes if node.literal is None]
+        if choices.chance(0.1):
+            index = e.binary("and", choices.pick(indices), e.constant(self.wide, 1))
+            self.keep(index, Need.UNSIGNED)
+            vector = self._with_lane(vector, index)
+        elif choices.chance(0.3):
+            index = e.binary("and", e.value(8, sure=True), e.constant(8, 1))
+        else:
+            index = e.constant(32, choices.below(2))
+        return self.keep(
+            e.emit(self.wide, f"extractelement {vector}, {index}", vector, index), need
+        )
+
+    def _with_lane(self, vector: Val, lane: Val) -> Val:
+        place = self.choices.below(2)
+        name = self.e.opaque(f"insertelement {vector}, {lane}, i32 {place}", vector, lane)
+        return Val(name, vector.type, vector.width, vector.risky or lane.risky)
+
+    def vector(self, lane: Val, need: Need) -> Val:
+        """Two wide lanes, one of them computed from `lane`."""
+        e, choices, type = self.e, self.choices, f"<2 x i{self.wide}>"
+
+        def constant(lanes: Sequence[Val]) -> Val:
+            text = f"<{', '.join(map(str, lanes))}>"
+            return Val(text, f"<2 x {lanes[0].type}>", lanes[0].width)
+
+        if choices.chance(0.5):
+            base = constant([self._constant(need), self._constant(need)])
+        else:
+            narrow = constant([e.constant(self.narrow), e.constant(self.narrow)])
+            narrow = self._with_lane(narrow, e.value(self.narrow))
+            opcode = "sext" if need is Need.SIGNED else "zext"
+            base = Val(e.opaque(f"{opcode} {narrow} to {type}"), type, self.wide, narrow.risky)
+        vector = self._with_lane(base, lane)
+        opcode = choices.pick(("xor", "add", "and", "shl", "lshr", "ashr", "udiv"))
+        small = [e.constant(self.wide, choices.between(1, min(self.narrow, 3))) for _ in range(2)]
+        name = e.opaque(f"{opcode} {vector}, {constant(small).name}")
+        return Val(name, type, self.wide, vector.risky)
+
+    def cycle(self, size: int) -> Val:
+        """One or two phis that a loop carries through expressions. Gives a value after the loop."""
+        e, choices = self.e, self.choices
+        need = choices.pick((Need.NOTHING, Need.NOTHING, Need.UNSIGNED, Need.SIGNED))
+        starts = [self.expression(0, need) for _ in range(choices.pick((1, 1, 1, 2)))]
+        outer = self.nodes[:]
+
+        def body(phis: Sequence[Val]) -> list[Val]:
+            for phi in phis:
+                self.keep(phi, need)
+            mark = len(e.scope)
+            e.loops[-1].counter.used = False
+            e.statements(choices.below(5))
+            updates = [self.expression(size, need, phi) for phi in phis[::-1]]
+            if choices.chance(0.1):  # the cycle passes through a trunc of its own
+                updates[0] = self._cast(self._trunc(updates[0]), choices.chance(0.5), need)
+            for value in e.scope[mark:]:
+                value.used = True
+            return updates
+
+        results = loops.loop(e, starts, body)
+        hidden = {node for node, _ in self.nodes}
+        e.scope[:] = [value for value in e.scope if value not in hidden]
+        self.nodes = outer
+        first, *rest = (self.keep(result, need) for result in results)
+        return self.keep(e.binary("xor", first, rest[0]), need) if rest else first
+
+    def _trunc(self, value: Val) -> Val:
+        return self.e.cast("trunc", value, self.result, self.e.flags("trunc"))
+
+    def finish(self, root: Val) -> None:
+        """The `trunc`, with the promised assumptions before it, after it, or out of its way."""
+        e, choices = self.e, self.choices
+        promised = [(value, bits) for value, bits in self.promised if value in e.scope]
+        if not promised:
+            self._trunc(root)
+            if choices.chance(0.03) and self.nodes:
+                outsider = choices.pick(self.nodes)[0]
+                e.icmp("ult", outsider, e.constant(self.wide))
+            return
+        value, bits = promised[0]
+        then, join = e.label("then"), e.label("join")
+        holds = bounds.fits(e, value, bits)
+        e.branch(holds, then, join)
+        e.enter(then)
+        place = choices.below(4)
+        if place == 1:
+            self._trunc(root)
+        e.assume(holds)
+        if place in (0, 2):
+            self._trunc(root)
+        e.jump(join)
+        e.enter(join)
+        e.merge()
+        if place == 3:
+            self._trunc(root)
