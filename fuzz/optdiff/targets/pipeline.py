@@ -31,12 +31,12 @@ class PipelineTarget(TransformTarget):
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
         from optdiff.strategies import pipelines
 
-        return pipelines.setups(self.base_setup(dialect).arguments)
+        return pipelines.setups(self.setup(dialect).arguments)
 
     def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         from optdiff.strategies import pipelines
 
-        return pipelines.programs_for(self.passes, setup, dialect)
+        return pipelines.programs_for(self.passes, dialect)
 
     def respell(self, setup: Setup, dialect: Dialect) -> Setup:
         """A lone instcombine reports that it needs a second round, which is no miscompilation."""
