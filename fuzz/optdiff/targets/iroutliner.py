@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
+from miniopt.ir import Module
 from miniopt.ir.dialect import Dialect
 from optdiff.case import Setup
+from optdiff.targets.iroutliner_causes import REMOVALS, take_out
 from optdiff.targets.transform import TransformTarget
 
 if TYPE_CHECKING:
@@ -29,10 +33,18 @@ _MACHINES = (
 )
 
 
+def _causes(flags: Mapping[str, str]) -> Mapping[str, Callable[[Module], object]]:
+    return {bug.value: partial(take_out, bug, flags) for bug in REMOVALS}
+
+
 class _Outliner(TransformTarget):
     name = passes = "iroutliner"
     shares_module = False
     batch_size = 10  # each case starts its own opt, so a batch only shares its flags
+    causes = _causes({"ir-outlining-no-cost": "true"})
+
+    def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:
+        return _causes(setup.options)
 
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
         from optdiff.strategies import from_choices

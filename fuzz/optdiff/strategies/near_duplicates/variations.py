@@ -27,6 +27,7 @@ from miniopt.ir import (
     Value,
     clone_function,
     constant_int,
+    zero,
 )
 from miniopt.transforms.ir_outliner.sharing import immediates
 from optdiff.strategies.choices import Choices
@@ -183,7 +184,9 @@ def other_flags(copy: Copy) -> None:
 def other_metadata(copy: Copy) -> None:
     loads = [i for i in copy.changeable() if isinstance(i, Load) and isinstance(i.type, IntType)]
     if load := copy.pick(loads):
-        claim = copy.choices.pick(({"range": f"!{{{load.type} 0, {load.type} 1}}"}, {"noundef": "!{}"}))
+        claim = copy.choices.pick(
+            ({"range": f"!{{{load.type} 0, {load.type} 1}}"}, {"noundef": "!{}"})
+        )
         load.metadata = {} if load.metadata else claim
 
 
@@ -306,7 +309,23 @@ def move_block(copy: Copy) -> None:
         blocks.append(block)
 
 
-OF_LAYOUT: tuple[Variation, ...] = (fence_off, fence_off, move_block)
+def cut_edge(copy: Copy) -> None:
+    """A branch returns early instead, which may leave a block or a whole loop unreachable."""
+    function = copy.function
+    sources = [b for b in function.blocks[1:] if b.terminator.opcode == "br"]
+    if source := copy.pick([block for block in sources if block.terminator not in copy.delicate]):
+        target = copy.choices.pick(source.successors)
+        stop = function.add_block(Block("stop"))
+        stop.append(Return(zero(function.return_type)))
+        source.terminator.replace_operand(target, stop)
+        for phi in target.phis:
+            while source in phi.blocks:
+                phi.remove_incoming(phi.blocks.index(source))
+            if not phi.blocks:
+                phi.erase()
+
+
+OF_LAYOUT: tuple[Variation, ...] = (*[fence_off] * 4, move_block, move_block, cut_edge)
 
 _HARMLESS: Mapping[Variation, int] = {
     other_constant: 6,

@@ -133,7 +133,9 @@ class Group:
         model = next(iter(self._walks.values()))
         span = slice(start, start + self.length)
         instructions = self.sequence.instructions[span]
-        rows = [(*row, i) for row, i in zip(self.sequence.operands[span], instructions, strict=True)]
+        rows = [
+            (*row, i) for row, i in zip(self.sequence.operands[span], instructions, strict=True)
+        ]
         values = self._walks[start].values_like(model, self.length)
         return Candidate(start, instructions, values, list(dict.fromkeys(chain(*rows))))
 

@@ -111,7 +111,9 @@ class _Body:
 
     def _phi(self, merged: MergedPhi) -> Phi:
         blocks = {self._first.numbers[old]: new for old, new in self._blocks.items()}
-        incoming = [(self._incoming(merged, value), blocks[block]) for value, block in merged.choice]
+        incoming = [
+            (self._incoming(merged, value), blocks[block]) for value, block in merged.choice
+        ]
         phi = Phi(incoming[0][0].type, incoming)
         phi.name = with_suffix(merged.name, ".ce")
         return phi
@@ -120,7 +122,11 @@ class _Body:
         value = self._first.values[number]
         # LLVM leaves the first region's constant in a later region's phi. We follow where it may.
         is_later = self._first not in merged.regions
-        if is_later and isinstance(value, Constant) and self._sharing.agree_on(number, merged.regions):
+        if (
+            is_later
+            and isinstance(value, Constant)
+            and self._sharing.agree_on(number, merged.regions)
+        ):
             return value
         return self._values.get(value, value)
 

@@ -1,9 +1,9 @@
 """Puts a call in the place of a region.
 
-    entry:  one stack slot for each output
-    head:   ...before...
-            lifetime.start, call, a load of each output, lifetime.end
-            a branch on the exit code; or, if the only exit falls through, ...after...
+entry:  one stack slot for each output
+head:   ...before...
+        lifetime.start, call, a load of each output, lifetime.end
+        a branch on the exit code; or, if the only exit falls through, ...after...
 """
 
 from miniopt.ir import (

@@ -7,14 +7,14 @@ the code is dead, but should never miss one that does.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations
+from itertools import combinations, permutations
 
 from miniopt.ir import Constant, Instruction, Phi, Value
 from miniopt.transforms.ir_outliner.attributes import unshared_metadata, unshared_promises
 from miniopt.transforms.ir_outliner.bodies import exit_codes
 from miniopt.transforms.ir_outliner.regions import Region
 from miniopt.transforms.ir_outliner.selection import Refusal, Selection
-from miniopt.transforms.ir_outliner.sharing import Sharing, argument_order, immediates
+from miniopt.transforms.ir_outliner.sharing import Scheme, Sharing, argument_order, immediates
 
 
 class Bug(StrEnum):
@@ -82,10 +82,6 @@ def _columns(regions: Sequence[Region]) -> Iterator[tuple[Instruction, ...]]:
     return zip(*(region.instructions for region in regions), strict=True)
 
 
-def _everywhere(sharing: Sharing, number: int) -> list[Value]:
-    return [region.values[number] for region in sharing.regions]
-
-
 def _merged_flags(sharing: Sharing) -> Iterator[Value]:
     for first, *others in _columns(sharing.regions):
         if first.flags and any(first.flags - other.flags for other in others):
@@ -110,8 +106,9 @@ def _mirrored_compare(sharing: Sharing) -> Iterator[Value]:
 
 
 def _constants_by_position(sharing: Sharing) -> Iterator[Value]:
-    for number in set(sharing.parameters).difference(sharing.plan.passed):
-        yield from _everywhere(sharing, number)
+    return (
+        sharing.first.values[number] for number in sharing.parameters[len(sharing.plan.passed) :]
+    )
 
 
 def _lifted(sharing: Sharing) -> list[Value]:
@@ -144,15 +141,24 @@ def _all_outputs(sharing: Sharing) -> Iterator[Value]:
     return (output for region in sharing.regions for output in region.outputs)
 
 
+def _schemes_kept(sharing: Sharing) -> list[Scheme]:
+    """LLVM takes a scheme for an earlier one if they agree at the exits that the earlier has."""
+    kept: list[Scheme] = []
+    for scheme in sharing.schemes:
+        if not any(all(scheme.get(exit) == earlier[exit] for exit in earlier) for earlier in kept):
+            kept.append(scheme)
+    return kept
+
+
 def _skipped_selector(sharing: Sharing) -> Iterator[Value]:
-    if any(later.keys() - earlier.keys() for earlier, later in combinations(sharing.schemes, 2)):
+    pairs = combinations(_schemes_kept(sharing), 2)
+    if any(later.keys() - earlier.keys() for earlier, later in pairs):
         yield from _all_outputs(sharing)
 
 
 def _partial_scheme(sharing: Sharing) -> Iterator[Value]:
-    for earlier, later in combinations(sharing.schemes, 2):
-        if all(later.get(exit) == stores for exit, stores in earlier.items()):
-            yield from _all_outputs(sharing)
+    if _schemes_kept(sharing) != sharing.schemes:
+        yield from _all_outputs(sharing)
 
 
 def _uncounted_output(sharing: Sharing) -> Iterator[Value]:
@@ -169,10 +175,10 @@ def _uncounted_output(sharing: Sharing) -> Iterator[Value]:
 
 def _phi_order(sharing: Sharing) -> Iterator[Value]:
     """It accepts any phi that has all the values, whatever their blocks."""
-    choices = {merged.choice for phis in sharing.phis.values() for merged in phis}
-    for one, other in combinations([{value for value, _ in choice} for choice in choices], 2):
-        if one <= other or other <= one:
-            yield from (phi for region in sharing.regions for phi in region.exit_phis)
+    for phis in sharing.phis.values() if len(sharing.schemes) > 1 else ():
+        for one, other in permutations(phis, 2):
+            if one.choice != other.choice and dict(one.choice).keys() <= dict(other.choice).keys():
+                yield from (phi for region in one.regions for phi in region.exit_phis)
 
 
 def _differing_immediate(refusal: Refusal) -> Iterator[Value]:

@@ -1,10 +1,10 @@
 """The boundary of one candidate: how control and values enter it and leave it.
 
-    head:  ...before...           A region may start and stop inside a block. What comes before it
-         ┌ region ──────┐         and after it in those blocks is outside. So an edge back to the
-    b1:  │ ...          ├─ exit   head leaves the region, unless the region starts with its phis.
-    b2:  └ ...          ┘
-           ...after...  ── the last exit
+head:  ...before...           A region may start and stop inside a block. What comes before it
+     ┌ region ──────┐         and after it in those blocks is outside. So an edge back to the
+b1:  │ ...          ├─ exit   head leaves the region, unless the region starts with its phis.
+b2:  └ ...          ┘
+       ...after...  ── the last exit
 """
 
 from functools import cached_property

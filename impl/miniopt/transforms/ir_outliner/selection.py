@@ -132,7 +132,9 @@ class _Selector:
                     weighed[rank] = planned
                     heapq.heappush(queue, (-gain, rank))
                 else:
-                    self._miss("too-costly", planned.regions[0], f"it would add {-gain} to the size")
+                    self._miss(
+                        "too-costly", planned.regions[0], f"it would add {-gain} to the size"
+                    )
 
     def _plan(self, group: Group, starts: Sequence[int]) -> Plan | None:
         regions = [Region(group.candidate(start)) for start in starts]
@@ -159,7 +161,9 @@ class _Selector:
 
     def _miss(self, name: str, region: Region, reason: str) -> None:
         message = f"a repeat of {len(region.instructions)} instructions stays: {reason}"
-        self._selection.remarks.append(Remark(RemarkKind.MISSED, name, region.function.name, message))
+        self._selection.remarks.append(
+            Remark(RemarkKind.MISSED, name, region.function.name, message)
+        )
 
 
 def _allows_outlining(function: Function, options: Options) -> bool:

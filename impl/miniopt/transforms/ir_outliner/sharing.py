@@ -35,12 +35,13 @@ class Sharing:
         self.plan = plan
         self.regions = regions
         self.first = regions[0]
-        differing = [
+        needed = [
             number
             for number, value in enumerate(self.first.values)
-            if isinstance(value, Constant) and not self.agree_on(number, regions)
+            if self.first.is_input(value)
+            or (isinstance(value, Constant) and not self.agree_on(number, regions))
         ]
-        self.parameters = list(dict.fromkeys(argument_order(plan, self.first) + differing))
+        self.parameters = list(dict.fromkeys(argument_order(plan, self.first) + needed))
         """The canonical numbers of the values that are passed."""
         self.phis: dict[int, list[MergedPhi]] = {}
         """By exit."""
@@ -90,7 +91,9 @@ def argument_order(plan: Plan, region: Region) -> list[int]:
     order of their uses. The two differ where `a > b` was read as `b < a`.
     """
     places = [value for value in region.candidate.mentioned if region.is_input(value)]
-    filled = {region.numbers[p]: region.numbers[i] for p, i in zip(places, region.inputs, strict=True)}
+    filled = {
+        region.numbers[p]: region.numbers[i] for p, i in zip(places, region.inputs, strict=True)
+    }
     return [filled.get(number, number) for number in plan.passed]
 
 

@@ -1,0 +1,158 @@
+"""For each known bug of LLVM's outliner, the smallest edit that takes it out of a module.
+
+The regions stay similar and are still outlined, so that any other bug in them still shows.
+"""
+
+from collections.abc import Callable, Mapping
+
+from miniopt.analysis.cfg import preorder
+from miniopt.context import PassContext
+from miniopt.ir import (
+    I1,
+    VOID,
+    Block,
+    Builder,
+    Call,
+    Constant,
+    Freeze,
+    ICmp,
+    Instruction,
+    Jump,
+    Module,
+    Phi,
+    Unreachable,
+    zero,
+)
+from miniopt.transforms.ir_outliner.attributes import unshared_promises
+from miniopt.transforms.ir_outliner.departures import Bug, Departure, find_departures
+from miniopt.transforms.ir_outliner.plans import Choice, choice_of
+from miniopt.transforms.ir_outliner.selection import Options, select
+from miniopt.transforms.ir_outliner.sharing import immediates
+
+
+def take_out(bug: Bug, flags: Mapping[str, str], module: Module) -> None:
+    selection = select(module, Options.from_context(PassContext(flags)))
+    for departure in [found for found in find_departures(selection) if found.bug is bug]:
+        REMOVALS[bug](departure)
+
+
+def _instructions(departure: Departure) -> list[Instruction]:
+    return [value for value in departure.culprits if isinstance(value, Instruction)]
+
+
+def _drop_flags(departure: Departure) -> None:
+    for instruction in _instructions(departure):
+        instruction.flags &= {"inbounds"}  # the one flag that LLVM does compare
+
+
+def _drop_metadata(departure: Departure) -> None:
+    for instruction in _instructions(departure):
+        instruction.metadata = {k: node for k, node in instruction.metadata.items() if k == "dbg"}
+
+
+def _drop_promises(departure: Departure) -> None:
+    function, promises = departure.regions[0].function, unshared_promises(departure.regions)
+    function.attributes = tuple(a for a in function.attributes if a not in promises)
+
+
+def _face_compares_one_way(departure: Departure) -> None:
+    for compare in _instructions(departure):
+        if isinstance(compare, ICmp) and "g" in compare.predicate:
+            compare.predicate = compare.predicate.swapped
+            compare.operands.reverse()
+
+
+def _hide_constants(departure: Departure) -> None:
+    """Each region gets its counterpart of the constant as an input."""
+    for number in {departure.regions[0].numbers[value] for value in departure.culprits}:
+        for region in departure.regions:
+            constant = region.values[number]
+            if not isinstance(constant, Constant):
+                continue
+            hidden = region.function.entry.insert(0, Freeze(constant))
+            for user in (*region.instructions, *region.exit_phis):
+                for index, operand in enumerate(user.operands):
+                    if operand is constant and index not in immediates(user):
+                        user.set_operand(index, hidden)
+
+
+def _equate_immediates(departure: Departure) -> None:
+    for model in _instructions(departure):
+        for call in model.callee.uses if isinstance(model, Call) else ():
+            for index in immediates(model):
+                call.set_operand(index, model.operands[index])
+
+
+def _keep_alive(value: Instruction) -> None:
+    """Adds a use that never runs, and that is never part of a repeat."""
+    builder = Builder(value.function.add_block(Block("keep")))
+    builder.store(value, builder.alloca(value.type))
+    builder.insert(Unreachable())
+
+
+def _count_outputs(departure: Departure) -> None:
+    for value in _instructions(departure):
+        _keep_alive(value)
+
+
+def _store_at_every_exit(departure: Departure) -> None:
+    """A value from a region's first block is stored whichever way it is left."""
+    for region in departure.regions:
+        head = region.blocks[0]
+        early = (i for i in region.instructions if i.block is head and i.type is not VOID)
+        false = zero(I1)
+        _keep_alive(next(early, None) or Builder(head.terminator).binary("or", false, false))
+
+
+def _cut_dead_uses(departure: Departure) -> None:
+    for value in _instructions(departure):
+        reachable = set(preorder(value.function))
+        for user in value.uses:
+            places = user.blocks if isinstance(user, Phi) else [user.block] * len(user.operands)
+            for index, place in enumerate(places):
+                if user.operands[index] is value and place not in reachable:
+                    user.set_operand(index, zero(value.type))
+
+
+def _enter_loops(departure: Departure) -> None:
+    for region in departure.regions:
+        header = region.blocks[0]
+        entry = region.function.add_block(Block("entry"))
+        entry.append(Jump(header))
+        for phi in header.phis:
+            phi.add_incoming(zero(phi.type), entry)
+
+
+def _equate_exit_phis(departure: Departure) -> None:
+    """A phi that has only values of an earlier one takes them in the same places."""
+    earlier: dict[int, list[Choice]] = {}
+    for region in departure.regions:
+        for phi in region.exit_phis:
+            choices = earlier.setdefault(region.targets.index(phi.block), [])
+            choice = choice_of(phi, region)
+            covering = (c for c in choices if dict(choice).keys() <= dict(c).keys())
+            choices.append(model := next(covering, choice))
+            for index, (value, block) in zip(region.entries_of(phi), model, strict=True):
+                source = region.values[block]
+                assert isinstance(source, Block)
+                phi.set_operand(index, region.values[value])
+                phi.blocks[index] = source
+
+
+REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
+    Bug.LIFTED_IMMEDIATE: _equate_immediates,
+    Bug.UNENTERED_PHI: _enter_loops,
+    Bug.REVIVED_DEAD_CODE: _cut_dead_uses,
+    Bug.UNCOUNTED_OUTPUT: _count_outputs,
+    Bug.MERGED_FLAGS: _drop_flags,
+    Bug.MERGED_METADATA: _drop_metadata,
+    Bug.INHERITED_ATTRIBUTES: _drop_promises,
+    Bug.MIRRORED_COMPARE: _face_compares_one_way,
+    Bug.LIFTED_EXIT_CODE: _hide_constants,
+    Bug.CONSTANTS_BY_POSITION: _hide_constants,
+    Bug.UNLIFTED_PHI_CONSTANT: _hide_constants,
+    Bug.PARTIAL_SCHEME: _store_at_every_exit,
+    Bug.SKIPPED_SELECTOR: _store_at_every_exit,
+    Bug.PHI_ORDER: _equate_exit_phis,
+}
+"""Narrowest first."""
