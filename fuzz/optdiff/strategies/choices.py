@@ -19,7 +19,8 @@ from hypothesis.strategies import SearchStrategy
 from miniopt.context import UsageError
 
 _T = TypeVar("_T")
-_ITEM_LABEL = 1
+ITEM_LABEL = 1
+"""Marks the draws of one item of a sequence."""
 _ATTEMPTS = 200  # a strategy that rejects this many draws in a row will not do for fuzzing
 
 
@@ -81,7 +82,7 @@ class _Drawn(Choices):
     def more(self, wanted: bool) -> bool:
         # Neither answer is ruled out, so that a recorded sequence keeps its length when the
         # deletion of an earlier item leaves room in the size budget.
-        self._data.start_span(_ITEM_LABEL)
+        self._data.start_span(ITEM_LABEL)
         if self._data.draw_boolean(
             0.99 if wanted else 0.001, forced=wanted if self._guide else None
         ):

@@ -110,17 +110,25 @@ class Emitter:
             return self.resize(self.value(0, sure), width)
         # Unused values make chains, recent ones make the small graphs that folds match, and the
         # rest keep the arguments in play.
-        draw = self.choices.below(10 * len(options))
-        kind, index = divmod(draw, len(options))
+        index, kind = divmod(self.choices.below(640), 10)
         if kind < 5:
             for value in reversed(options):
                 if not value.used:
                     return value
-        return options[-1 - (index % 4 if kind < 7 else index)]
+        return options[-1 - (index % 4 if kind < 7 else index) % len(options)]
 
     def operand(self, width: int) -> Val:
         """A value or a constant."""
         return self.constant(width) if self.choices.chance(0.5) else self.value(width)
+
+    def partner(self, first: Val, sure: bool = False) -> Val:
+        """A second operand for `first`: a constant or a value, and seldom `first` itself."""
+        first.used = True
+        if self.choices.chance(0.55):
+            second = self.value(first.width, sure)
+            if second is not first or self.choices.chance(0.1):
+                return second
+        return self.constant(first.width)
 
     def flags(self, opcode: str, chance: float | None = None) -> str:
         """Flags that the release reads on `opcode`: by default, as often as the program likes."""

@@ -238,7 +238,7 @@ def any_loop(e: Emitter, size: int) -> None:
         pending = e.settle(mark, len(phis))
         updates = []
         for phi in phis:
-            pending.sort(key=lambda value: value.width == phi.width)  # noqa: B023
+            pending.sort(key=lambda value: value.width == phi.width)
             updates.append(_update(e, phi, phis, pending.pop() if pending else None))
         return updates
 

@@ -133,7 +133,7 @@ def _three_way(e: Emitter, name: str, lhs: Val, rhs: Val) -> Val:
 
 def _binary(e: Emitter, names: tuple[str, ...]) -> Val:
     lhs = e.value()
-    rhs = e.operand(lhs.width)
+    rhs = e.partner(lhs)
     if e.choices.chance(0.15):
         lhs, rhs = rhs, lhs
     return operate(e, e.choices.pick(names), lhs, rhs)
@@ -204,15 +204,7 @@ def compare(e: Emitter, sure: bool = False) -> Val:
                     rhs = e.constant(rhs.width, relative(choices, rhs.literal, rhs.width))
                 return operate(e, choices.pick(PREDICATES), lhs, rhs, flag_chance=flag_chance)
     lhs = e.value(0, sure)
-    match choices.below(5):
-        case 0:
-            rhs = e.constant(lhs.width, 0)
-        case 1 | 2:
-            rhs = e.constant(lhs.width)
-        case _:
-            rhs = e.value(lhs.width, sure)
-            if rhs is lhs:
-                rhs = e.constant(lhs.width)
+    rhs = e.constant(lhs.width, 0) if choices.chance(0.2) else e.partner(lhs, sure)
     return operate(e, choices.pick(PREDICATES), lhs, rhs, flag_chance=flag_chance)
 
 
@@ -265,10 +257,10 @@ def select(e: Emitter) -> Val:
     if test.origin and test.origin[0] in PREDICATES and e.choices.chance(0.5):
         lhs, rhs = test.origin[1]
         first = _neighbour(e, lhs, False) if e.choices.chance(0.5) else lhs
-        second = e.operand(lhs.width) if e.choices.chance(0.6) else rhs
+        second = e.partner(first) if e.choices.chance(0.6) else rhs
     else:
         first = e.constant(e.width()) if e.choices.chance(0.2) else e.value()
-        second = e.operand(first.width)
+        second = e.partner(first)
     if e.choices.chance(0.5):
         first, second = second, first
     return e.select(test, first, second)
@@ -295,7 +287,7 @@ def echo(e: Emitter) -> Val:
     if kind == 4 and name in _INVERSES:
         return operate(e, choices.pick(_INVERSES[name]), original, operands[-1])
     if kind == 5 and len(operands) == 2:
-        return operate(e, name, operands[0], e.operand(operands[0].width))
+        return operate(e, name, operands[0], e.partner(operands[0]))
     return operate(e, choices.pick(SIBLINGS[name]), *operands)
 
 

@@ -1,0 +1,91 @@
+"""`optdiff generate`: writes a campaign's cases to files."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from miniopt.context import UsageError
+from optdiff.case import Case
+from optdiff.cli import options
+
+
+@click.command("generate")
+@click.argument("name", metavar="TARGET")
+@click.option(
+    "--count", type=click.IntRange(min=1), default=10, show_default=True, help="Cases to write."
+)
+@click.option("--seed", type=int, help="The seed of the campaign.  [default: a new one]")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=Path("cases"),
+    show_default=True,
+    help="The folder to write to.",
+)
+@click.option(
+    "--seeds",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="A file or folder of IR to mutate. May repeat.",
+)
+@click.option(
+    "--corpus",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Your own corpus, whose seeds/ are mutated too.",
+)
+@click.option("--no-corpus", is_flag=True, help="Mutate no seeds but those from --seeds.")
+@options.plugins
+@options.as_json
+@options.toolchain
+def command(
+    name: str,
+    count: int,
+    seed: int | None,
+    out: Path,
+    seeds: tuple[Path, ...],
+    corpus: Path | None,
+    no_corpus: bool,
+    plugins: tuple[Path, ...],
+    as_json: bool,
+    toolchain: options.Toolchain,
+) -> None:
+    """Write the programs that `fuzz TARGET` would try with the same options, one .ll each."""
+    from optdiff.strategies.batches import Source
+    from optdiff.strategies.seeds import load_seeds
+    from optdiff.targets import resolve
+
+    if corpus and no_corpus:
+        raise UsageError("give --corpus or --no-corpus, not both")
+    target, opt = resolve(name, toolchain.flags, plugins), toolchain.find()
+    if reason := target.missing_from(opt):
+        raise UsageError(f"LLVM {opt.version} cannot run {name}: {reason}")
+    seed = secrets.randbits(32) if seed is None else seed
+    source = Source(
+        target, opt.dialect, seed, load_seeds(seeds, not no_corpus, corpus, options.say)
+    )
+    paths = []
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for batch, first in enumerate(range(0, count, target.batch_size)):
+            for number, case in enumerate(source.batch(batch, count - first), first):
+                paths.append(out / f"{number:06}.ll")
+                _with_own_files(case, f"{first:06}-").write(paths[-1])
+    except OSError as error:
+        raise UsageError(f"{error.filename or out}: {error.strerror}") from None
+    if as_json:
+        files = [str(path) for path in paths]
+        options.print_json({"format": 1, "seed": seed, "opt": opt.version, "files": files})
+    else:
+        click.echo(f"Wrote {count} cases of {target.name} with seed {seed} to {out}")
+
+
+def _with_own_files(case: Case, prefix: str) -> Case:
+    """Batches give the same name to different side files, and all of them go into one folder."""
+    setup = case.setup
+    arguments = setup.arguments
+    for name, _ in setup.files:
+        arguments = tuple(word.replace(f"%S/{name}", f"%S/{prefix}{name}") for word in arguments)
+    files = tuple((prefix + name, text) for name, text in setup.files)
+    return replace(case, setup=replace(setup, arguments=arguments, files=files))
