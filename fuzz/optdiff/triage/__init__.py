@@ -1,0 +1,20 @@
+"""From a thousand hits to one small, explained case for each bug."""
+
+from optdiff.triage.corpus import Corpus, Entry, user_corpus
+from optdiff.triage.finding import Finding
+from optdiff.triage.grouping import Sighting, Triage, known_bug
+from optdiff.triage.hits import Hit, sift
+from optdiff.triage.store import Store
+
+__all__ = [
+    "Corpus",
+    "Entry",
+    "Finding",
+    "Hit",
+    "Sighting",
+    "Store",
+    "Triage",
+    "known_bug",
+    "sift",
+    "user_corpus",
+]

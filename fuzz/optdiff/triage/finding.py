@@ -1,0 +1,120 @@
+"""One bug, with all that is needed to replay and report it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from optdiff.case import Case
+from optdiff.triage.lab import witnesses
+from optdiff.triage.records import read_case, record
+from optdiff.triage.signature import Signature
+from optdiff.verdict import Failure, Kind, Verdict
+
+RECORD = "finding.json"
+SIDES = ("opt", "twin")
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    target: str
+    title: str
+    signature: Signature
+    original: Case
+    reduced: Case
+    failure: Failure
+    """Of the reduced case."""
+    outputs: Mapping[str, str]
+    """What "opt" and "twin" made of the reduced case."""
+    opt: str
+    """The version that it was found on."""
+    is_minimal: bool = False
+    """Whether the reduction ran to its end."""
+    known_as: str = ""
+    """The name of its corpus entry."""
+    hits_by_run: Mapping[str, int] = field(default_factory=dict)
+    releases: Mapping[str, str] = field(default_factory=dict)
+    """From a major to its verdict, as far as `bisect` has gone."""
+    reproducer: str = ""
+    """A program on which `lli` shows the fault, if there is one."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.failure.verdict
+
+    @property
+    def kind(self) -> Kind:
+        return self.failure.kind
+
+    @property
+    def hits(self) -> int:
+        return max(1, sum(self.hits_by_run.values()))
+
+    @property
+    def major(self) -> int:
+        return int(self.opt.partition(".")[0])
+
+    @property
+    def affected(self) -> list[int]:
+        """The releases that are known to have this very failure."""
+        failing = (int(major) for major, word in self.releases.items() if word == self.verdict)
+        return sorted({self.major, *failing})
+
+    def output_name(self, side: str) -> str:
+        is_ir = self.outputs[side].startswith("define ") or "\ndefine " in self.outputs[side]
+        return f"{side}-output.{'ll' if is_ir else 'txt'}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "title": self.title,
+            "target": self.target,
+            **asdict(self.failure),
+            "opt": self.opt,
+            "known": bool(self.known_as),
+            "known_as": self.known_as,
+            "hits": self.hits,
+            "hits_by_run": dict(self.hits_by_run),
+            "minimal": self.is_minimal,
+            "releases": dict(self.releases),
+            "outputs": {side: self.output_name(side) for side in self.outputs},
+            "reproducer": "reproducer.ll" if self.reproducer else None,
+            "signature": self.signature.to_json(),
+        }
+
+    @staticmethod
+    def read(folder: Path) -> Finding:
+        """Raises `DamagedError`."""
+
+        def text(name: str) -> str:
+            return (folder / Path(name).name).read_text(encoding="utf-8-sig")
+
+        with record(folder / RECORD) as data:
+            finding = Finding(
+                id=str(data["id"]),
+                target=str(data["target"]),
+                title=str(data["title"]),
+                signature=Signature.from_json(data["signature"]),
+                original=read_case(folder / "original.ll"),
+                reduced=read_case(folder / "reduced.ll"),
+                failure=failure_from(data),
+                outputs={s: text(data["outputs"][s]) for s in SIDES if s in data["outputs"]},
+                opt=str(data["opt"]),
+                is_minimal=bool(data["minimal"]),
+                known_as=str(data["known_as"]),
+                hits_by_run={run: int(hits) for run, hits in data["hits_by_run"].items()},
+                releases={str(int(major)): str(word) for major, word in data["releases"].items()},
+                reproducer=text(data["reproducer"]) if data["reproducer"] else "",
+            )
+            _ = finding.major, finding.signature.key  # damage shows now, not when they are used
+            return finding
+
+
+def failure_from(data: Mapping[str, Any]) -> Failure:
+    verdict, kind = Verdict(data["verdict"]), Kind(data["kind"])
+    failure = Failure(verdict, kind, str(data["function"]), str(data["detail"]), data["witness"])
+    witnesses([failure])  # damage shows now
+    return failure

@@ -1,0 +1,285 @@
+"""Files hits under findings: one for each bug, at a cost that falls as the bug recurs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from llref.upstream import Opt
+from miniopt.context import UsageError
+from optdiff import targets
+from optdiff.case import Case
+from optdiff.targets.target import Target
+from optdiff.triage import pipelines
+from optdiff.triage.corpus import Corpus, Entry
+from optdiff.triage.finding import Finding
+from optdiff.triage.hits import Hit, find_causes
+from optdiff.triage.identity import (
+    Diagnosis,
+    confirm,
+    diagnose,
+    finding_of,
+    quick_signature,
+    title_of,
+)
+from optdiff.triage.lab import Lab, failure_in
+from optdiff.triage.lookalikes import Lookalike
+from optdiff.triage.reduction.search import Budget, Specimen
+from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction
+from optdiff.triage.signature import Signature, stack_of
+from optdiff.triage.store import Store
+from optdiff.verdict import Failure, Kind, Verdict
+
+# Hits that nothing explains may take this many steps of reduction, and more with the root of
+# their number. A flood then takes an ever smaller share of the run, but is still sampled.
+_FIRST_STEPS = 2 * DEFAULT_STEPS
+_STEPS_BY_ROOT = 1000
+# How many bugs are looked for in one case.
+_LAYERS = 3
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One hit of a finding."""
+
+    id: str
+    target: str
+    verdict: Verdict
+    kind: Kind
+    known: bool
+    title: str
+    path: Path
+
+
+@dataclass
+class _Experience:
+    """What has been learnt from the hits of one side of one target."""
+
+    hits: int = 0
+    steps: int = 0
+    lookalikes: list[Lookalike] = field(default_factory=list)
+    latest_new: dict[Kind, Sighting] = field(default_factory=dict)
+
+    @property
+    def can_afford_more(self) -> bool:
+        return self.steps < _FIRST_STEPS + _STEPS_BY_ROOT * math.isqrt(self.hits)
+
+
+@dataclass
+class Triage:
+    """Learns as it goes, and can be pickled. The same hits in the same order give the same result."""
+
+    opt: Opt
+    corpus: Corpus
+    store: Store
+    baseline: Opt | None = None
+    steps: int = DEFAULT_STEPS
+    """For the reduction of one hit."""
+    _filed: dict[tuple[str, ...], Sighting] = field(default_factory=dict)
+    _experience: dict[tuple[str, Verdict], _Experience] = field(default_factory=dict)
+
+    def file(
+        self, target: Target, hits: Sequence[Hit], deadline: float | None = None
+    ) -> list[Sighting]:
+        """Confirms, groups, reduces and saves the hits of a batch.
+
+        Gives a sighting for each bug in each hit. Past `deadline`, a value of `time.monotonic`,
+        nothing more is reduced.
+        """
+        lab, sightings = Lab(target, self.opt, self.baseline), []
+        unnamed: dict[Verdict, list[Hit]] = {}
+        for hit in hits:
+            if (signature := quick_signature(lab, hit)) is None:
+                unnamed.setdefault(hit.failure.verdict, []).append(hit)
+            elif sighting := self._filed.get(signature.key):
+                sightings.append(sighting)
+            elif confirmed := self._confirm(lab, hit):
+                sightings.append(self._save(lab, confirmed, signature, deadline))
+        for verdict, rest in unnamed.items():
+            experience = self._experience.setdefault((target.name, verdict), _Experience())
+            sightings += self._file_unnamed(lab, rest, experience, deadline)
+        return sightings
+
+    def keep(self, target: str, hit: Hit) -> Sighting:
+        """Saves a hit as it is. Nothing is run, so this is for a case that kills its process."""
+        case, failure = hit.case, hit.failure
+        stack = stack_of(failure) or "the process ended without a trace"
+        signature = Signature(failure.verdict, failure.kind, target, stack=stack)
+        id, saved = self.store.place(signature, lambda finding: True)
+        title = title_of(signature, failure)
+        finding = Finding(id, target, title, signature, case, case, failure, {}, self.opt.version)
+        return self._sighting(target, saved or finding)
+
+    def _confirm(self, lab: Lab, hit: Hit) -> Hit | None:
+        confirmed = confirm(lab, hit)
+        if confirmed is None:
+            what = f"{lab.target.name}: one {hit.failure.verdict} ({hit.failure.kind})"
+            self.store.warn(f"{what} did not happen again, and is not saved")
+        return confirmed
+
+    def _file_unnamed(
+        self, lab: Lab, hits: list[Hit], experience: _Experience, deadline: float | None
+    ) -> list[Sighting]:
+        sightings: list[Sighting] = []
+        experience.hits += len(hits)
+        for lookalike in list(experience.lookalikes):
+            hits = self._recognise(lab, hits, lookalike, experience, sightings, deadline)
+        while hits:
+            hit, *hits = hits
+            for _ in range(_LAYERS):
+                late = Budget(self.steps, deadline).is_late
+                presumed = experience.latest_new.get(hit.failure.kind)
+                if presumed and (late or not experience.can_afford_more):
+                    sightings.append(presumed)  # never a known bug, so the run is red either way
+                    break
+                if (examined := self._examine(lab, hit, experience, deadline)) is None:
+                    break
+                sighting, learnt = examined
+                sightings.append(sighting)
+                if learnt is None:
+                    break
+                hits = self._recognise(lab, hits, learnt, experience, sightings, deadline)
+                [rest] = learnt.test(lab, [hit])
+                if rest is None or rest is hit:
+                    break
+                hit = rest  # it fails without this bug too
+        return sightings
+
+    def _recognise(
+        self,
+        lab: Lab,
+        hits: Sequence[Hit],
+        lookalike: Lookalike,
+        experience: _Experience,
+        sightings: list[Sighting],
+        deadline: float | None,
+    ) -> list[Hit]:
+        """Adds a sighting for each hit that the lookalike explains, and gives the other hits."""
+        rest, expected = [], self._filed[lookalike.key]
+        for hit, residue in zip(hits, lookalike.test(lab, hits), strict=True):
+            if residue is not None or lookalike not in experience.lookalikes:
+                rest.append(residue or hit)
+            elif not lookalike.claim() or Budget(self.steps, deadline).is_late:
+                sightings.append(expected)
+            elif confirmed := self._confirm(lab, replace(hit, shrinker=None)):
+                budget = Budget(self.steps, deadline)
+                diagnosis = diagnose(lab, confirmed, budget)
+                if budget.is_late or diagnosis.signature.key == lookalike.key:
+                    sightings.append(expected)
+                else:
+                    experience.lookalikes.remove(lookalike)
+                    sightings.append(self._note(lab, confirmed, diagnosis, experience, budget))
+        return rest
+
+    def _examine(
+        self, lab: Lab, hit: Hit, experience: _Experience, deadline: float | None
+    ) -> tuple[Sighting, Lookalike | None] | None:
+        """Reduces and files one hit, and learns what others of its bug look like."""
+        if (confirmed := self._confirm(lab, hit)) is None:
+            return None
+        budget = Budget(self.steps, deadline)
+        diagnosis = diagnose(lab, confirmed, budget)
+        sighting = self._note(lab, confirmed, diagnosis, experience, budget)
+        learnt = Lookalike.of(diagnosis.signature, diagnosis.reduction)
+        if learnt is None:
+            return sighting, None
+        # One that is there already keeps its count of claims, and so its place among the checks.
+        if learnt not in experience.lookalikes:
+            experience.lookalikes.append(learnt)
+        return sighting, experience.lookalikes[experience.lookalikes.index(learnt)]
+
+    def _note(
+        self, lab: Lab, hit: Hit, diagnosis: Diagnosis, experience: _Experience, budget: Budget
+    ) -> Sighting:
+        experience.steps += budget.spent
+        signature = diagnosis.signature
+        sighting = self._filed.get(signature.key) or self._save(
+            lab, hit, signature, None, diagnosis
+        )
+        if not sighting.known:
+            experience.latest_new[hit.failure.kind] = sighting
+        return sighting
+
+    def _save(
+        self,
+        lab: Lab,
+        hit: Hit,
+        signature: Signature,
+        deadline: float | None,
+        diagnosis: Diagnosis | None = None,
+    ) -> Sighting:
+        """Saves the first hit of a bug, unless an earlier run has."""
+        entry = self.corpus.match(signature, self.opt.major)
+        # Every form in which the corpus knows a bug is the same finding.
+        named = entry.signatures[0] if entry else signature
+        id, finding = self.store.place(named, lambda saved: self._still_fails(lab, saved))
+        if finding is None:
+            if diagnosis is None and entry:
+                diagnosis = _from_corpus(lab, hit, signature, entry)
+            diagnosis = diagnosis or diagnose(lab, hit, Budget(self.steps, deadline))
+            guilty = diagnosis.signature.guilty
+            diagnosis = replace(diagnosis, signature=replace(signature, guilty=guilty))
+            finding = finding_of(lab, id, hit, diagnosis)
+        if entry:
+            finding = replace(finding, title=entry.title)
+        finding = replace(finding, known_as=entry.name if entry else "")
+        sighting = self._filed[signature.key] = self._sighting(lab.target.name, finding)
+        return sighting
+
+    def _still_fails(self, lab: Lab, saved: Finding) -> bool:
+        """Whether a case that was saved for another release serves for this one."""
+        if saved.opt == self.opt.version:
+            return True
+        try:
+            if saved.target != lab.target.name:
+                lab = replace(lab, target=targets.resolve(saved.target))
+            outcome = lab.alone(lab.target.port(saved.reduced, self.opt), [saved.failure])
+        except UsageError:
+            return False
+        return failure_in(outcome, saved.verdict) is not None
+
+    def _sighting(self, target: str, finding: Finding) -> Sighting:
+        self.store.add(finding)
+        what = finding.verdict, finding.kind, bool(finding.known_as), finding.title
+        return Sighting(finding.id, target, *what, self.store.folder(finding.id))
+
+
+def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diagnosis:
+    """A known bug is not reduced again: the corpus has a small case, if that fails alike."""
+    specimen, case = Specimen(hit.case, hit.failure), None
+    if entry.target == lab.target.name:
+        case = lab.target.port(entry.case, lab.opt)
+        [outcome] = lab.outcomes([case], [entry.failure])
+        if failure := failure_in(outcome, hit.failure.verdict, kinds=[hit.failure.kind]):
+            specimen = Specimen(case, failure)
+    return Diagnosis(signature, Reduction(specimen, specimen, is_minimal=specimen.case is case))
+
+
+def known_bug(
+    target: Target, opt: Opt, corpus: Corpus, case: Case, failure: Failure
+) -> Entry | None:
+    """The known bug that accounts for a failure, if nothing else is wrong with that function."""
+    names = {target.name, *(step.name for step in pipelines.parse(case.setup.passes))}
+    listed = [s for entry in corpus.known_on(opt.major) for s in entry.signatures]
+    suspects = [s for s in listed if s.verdict is failure.verdict]
+    if not any(s.cause or s.guilty in names or "<O" in case.setup.passes for s in suspects):
+        return None
+    lab, entry = Lab(target, opt), None
+    outcome = lab.alone(case, [failure]) if target.causes else None
+    hit = Hit(case, failure)
+    if outcome is not None:
+        [hit] = find_causes(lab, [(hit, outcome)], failure.function)
+    for _ in range(_LAYERS):
+        if signature := quick_signature(lab, hit):
+            return corpus.match(signature, opt.major)
+        diagnosis = diagnose(lab, hit, Budget(DEFAULT_STEPS))
+        if (entry := corpus.match(diagnosis.signature, opt.major)) is None:
+            return None
+        lookalike = Lookalike.of(diagnosis.signature, diagnosis.reduction)
+        [rest] = lookalike.test(lab, [hit], failure.function) if lookalike else [None]
+        if rest is None or rest is hit:
+            break
+        hit = rest
+    return entry

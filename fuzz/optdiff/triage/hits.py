@@ -1,0 +1,98 @@
+"""The first look at a batch's failures, which needs no disk and no memory of other batches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from llref.upstream import Opt
+from miniopt.ir import Module, load_module, print_module
+from optdiff.case import Case
+from optdiff.targets.target import Target
+from optdiff.triage.lab import Lab, departures, failure_in, is_cleared
+from optdiff.verdict import Failure, Outcome, Verdict
+
+Shrinker = Callable[[Callable[[Case], bool], int], Case]
+"""Given a test and a number of steps, gives the smallest case that Hypothesis finds to pass it."""
+
+# Taking one cause out may move what a pass matches, and so uncover another.
+_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One side going wrong on one case."""
+
+    case: Case
+    failure: Failure
+    cause: str = ""
+    """The departure without which the failure vanishes."""
+    whole: Case | None = None
+    """Its batch as one module, for a failure that does not show in the case alone."""
+    shrinker: Shrinker | None = None
+
+
+def sift(
+    target: Target,
+    opt: Opt,
+    cases: Sequence[Case],
+    outcomes: Sequence[Outcome],
+    *,
+    strict: bool = False,
+    shrinkers: Callable[[int], Shrinker] | None = None,
+) -> list[Hit]:
+    """A hit for each side that is wrong on each case, with its cause where a twin names one."""
+    verdicts = [Verdict.UPSTREAM_BUG, Verdict.IMPL_BUG, *[Verdict.DIVERGE] * strict]
+    found = [
+        (Hit(case, failure, "", outcome.whole, shrinkers(index) if shrinkers else None), outcome)
+        for index, (case, outcome) in enumerate(zip(cases, outcomes, strict=True))
+        for verdict in verdicts
+        if (failure := failure_in(outcome, verdict))
+    ]
+    return find_causes(Lab(target, opt), found)
+
+
+def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = "") -> list[Hit]:
+    """Names the cause of each hit that vanishes without it. With `function`, only that one counts.
+
+    A hit that outlasts a cause goes on without it. So what is left at the end holds no departure's
+    bug, and reducing it cannot drift into one.
+    """
+    hits = [hit for hit, _ in found]
+    suspects = {index: _suspects(lab, *pair) for index, pair in enumerate(found)}
+    for _ in range(_ROUNDS):
+        tests = [
+            (index, name, case)
+            for index, names in suspects.items()
+            for name in names
+            if (case := take_out(lab, hits[index].case, lab.target.causes[name]))
+        ]
+        failures = [hits[index].failure for index, _, _ in tests]
+        results = lab.outcomes([case for _, _, case in tests], failures)
+        residues: dict[int, tuple[Hit, Outcome]] = {}
+        for (index, name, case), outcome in zip(tests, results, strict=True):
+            hit = hits[index]
+            if hit.cause:
+                continue
+            if is_cleared(outcome, hit.failure.verdict, function):
+                hits[index] = replace(hit, cause=name)
+            elif failure := failure_in(outcome, hit.failure.verdict, function):
+                residues.setdefault(index, (Hit(case, failure), outcome))
+        suspects = {}
+        for index, (residue, outcome) in residues.items():
+            if not hits[index].cause:
+                hits[index], suspects[index] = residue, _suspects(lab, residue, outcome)
+    return hits
+
+
+def _suspects(lab: Lab, hit: Hit, outcome: Outcome) -> list[str]:
+    named = departures(outcome) if hit.failure.verdict is Verdict.UPSTREAM_BUG else frozenset()
+    return [name for name in lab.target.causes if name in named]
+
+
+def take_out(lab: Lab, case: Case, removal: Callable[[Module], object]) -> Case | None:
+    """The case without a cause, or None if it has none to lose."""
+    module = load_module(case.source)
+    before = print_module(module)
+    removal(module)
+    return lab.case_of(case.setup, module) if print_module(module) != before else None

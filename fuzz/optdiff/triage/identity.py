@@ -1,0 +1,145 @@
+"""Works out which bug a hit is, and makes its finding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from miniopt.ir import load_module, print_module
+from optdiff import targets
+from optdiff.case import Case
+from optdiff.judge import Unreadable
+from optdiff.triage.finding import Finding
+from optdiff.triage.hits import Hit, find_causes, take_out
+from optdiff.triage.lab import Lab, failure_in, is_cleared
+from optdiff.triage.reduction import canonical
+from optdiff.triage.reduction.passes import last_pass
+from optdiff.triage.reduction.search import Budget, Specimen
+from optdiff.triage.reduction.stages import Reduction, reduce
+from optdiff.triage.reproducer import reproducer
+from optdiff.triage.shape import label, operations
+from optdiff.triage.signature import WRONG_RESULTS, Signature, stack_of
+from optdiff.verdict import Failure, Kind, Verdict
+
+_SYMPTOMS = {
+    Kind.WRONG_VALUE: "Wrong result",
+    Kind.MORE_POISON: "Result becomes poison",
+    Kind.NEW_UB: "Undefined behaviour introduced",
+    Kind.NON_TERMINATION: "Function no longer ends",
+    Kind.WRONG_ANALYSIS: "Wrong analysis result",
+    Kind.INVALID_IR: "Invalid IR",
+    Kind.CRASH: "Crash",
+    Kind.HANG: "Hang",
+    Kind.DIVERGENCE: "Twin differs from opt",
+}
+_TITLE_OPERATIONS = 4
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    signature: Signature
+    reduction: Reduction
+
+
+def confirm(lab: Lab, hit: Hit) -> Hit | None:
+    """The hit as it fails in a run of its own; or else with its whole batch; or else None."""
+    for case in filter(None, (hit.case, hit.whole)):
+        try:
+            outcome = lab.alone(case, [hit.failure])
+        except Unreadable:
+            continue
+        verdict, function = hit.failure.verdict, "" if case is hit.case else hit.failure.function
+        same_kind = failure_in(outcome, verdict, function, [hit.failure.kind])
+        if failure := same_kind or failure_in(outcome, verdict, function):
+            return replace(hit, failure=failure) if case is hit.case else Hit(case, failure)
+    return None
+
+
+def quick_signature(lab: Lab, hit: Hit) -> Signature | None:
+    """The signature of a hit that needs no reducing to have one."""
+    failure, stack = hit.failure, stack_of(hit.failure)
+    if not hit.cause and not stack:
+        return None
+    guilty = guilty_pass(lab, hit.case)
+    return Signature(failure.verdict, failure.kind, guilty, hit.cause, "" if hit.cause else stack)
+
+
+def guilty_pass(lab: Lab, case: Case) -> str:
+    """Of a case whose pipeline ends with it."""
+    return lab.target.name if lab.target.has_twin else last_pass(case.setup) or lab.target.name
+
+
+def diagnose(lab: Lab, hit: Hit, budget: Budget) -> Diagnosis:
+    """Reduces a confirmed hit."""
+    reduction = reduce(lab, hit, budget)
+    reduced, essence = reduction.specimen, reduction.essence
+    causes = iter(()) if hit.cause or budget.is_late else _causes_of(lab, reduced)
+    signature = quick_signature(lab, Hit(reduced.case, reduced.failure, next(causes, hit.cause)))
+    if signature is None:
+        module = load_module(essence.case.text)
+        canonical.rename_locals(module)
+        canonical.rename_globals(module)
+        verdict, kind = essence.failure.verdict, essence.failure.kind
+        guilty = guilty_pass(lab, essence.case)
+        signature = Signature(verdict, kind, guilty, essence=print_module(module))
+    return Diagnosis(signature, reduction)
+
+
+def _causes_of(lab: Lab, specimen: Specimen) -> Iterator[str]:
+    """The causes that a twin finds in a reduced case, and that account for its failure.
+
+    A pipeline has no twin, but its guilty pass may have one, or may rely on an analysis that does.
+    """
+    case, failure = specimen.case, specimen.failure
+    if failure.verdict is not Verdict.UPSTREAM_BUG:
+        return
+    twins = [lab.target] if lab.target.has_twin else map(targets.resolve, targets.TWINS)
+    for twin in twins:
+        is_guilty = twin.name == guilty_pass(lab, case)
+        is_asked = not twin.transforms and failure.kind in WRONG_RESULTS
+        if not twin.causes or not (is_guilty or is_asked) or twin.missing_from(lab.opt):
+            continue
+        own = twin.setup(lab.opt.dialect).arguments
+        theirs = case if is_guilty else replace(case, setup=replace(case.setup, arguments=own))
+        bench = Lab(twin, lab.opt)
+        [outcome] = bench.outcomes([theirs], [failure])
+        if wrong := failure_in(outcome, Verdict.UPSTREAM_BUG):
+            [hit] = find_causes(bench, [(Hit(theirs, wrong), outcome)])
+            without = take_out(lab, case, twin.causes[hit.cause]) if hit.cause else None
+            if without and is_cleared(lab.outcomes([without], [failure])[0], failure.verdict):
+                yield hit.cause
+
+
+def finding_of(lab: Lab, id: str, hit: Hit, diagnosis: Diagnosis) -> Finding:
+    """Judges the reduced case once more, alone, for its outputs. If it passes, the hit stays."""
+    specimen, is_minimal = diagnosis.reduction.specimen, diagnosis.reduction.is_minimal
+    case, verdict, kinds = specimen.case, hit.failure.verdict, [hit.failure.kind]
+    outcome = lab.alone(case, [specimen.failure])
+    if (failure := failure_in(outcome, verdict, kinds=kinds)) is None:
+        case, failure, is_minimal = hit.case, hit.failure, False
+        outcome = lab.alone(case, [failure])
+    return Finding(
+        id=id,
+        target=lab.target.name,
+        title=title_of(diagnosis.signature, failure),
+        signature=diagnosis.signature,
+        original=hit.case,
+        reduced=case,
+        failure=failure,
+        outputs=outcome.outputs,
+        opt=lab.opt.version,
+        is_minimal=is_minimal,
+        reproducer=reproducer(lab.opt, case, failure) if lab.target.transforms else "",
+    )
+
+
+def title_of(signature: Signature, failure: Failure) -> str:
+    symptom = _SYMPTOMS[failure.kind]
+    if failure.verdict is Verdict.IMPL_BUG:
+        symptom += " in the twin"
+    if signature.essence:
+        labels = list(dict.fromkeys(map(label, operations(load_module(signature.essence)))))
+        symptom += f" with {', '.join(labels[:_TITLE_OPERATIONS])}" if labels else ""
+    else:
+        symptom += f": {signature.cause or signature.stack}"
+    return f"[{signature.guilty}] {symptom}"

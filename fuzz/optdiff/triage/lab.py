@@ -1,0 +1,95 @@
+"""Judges variants of a failing case, and reads the outcomes the way that triage needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import llref
+from llref.upstream import Opt
+from miniopt.context import RemarkKind
+from miniopt.ir import Module, with_suffix
+from optdiff.case import Case, Setup
+from optdiff.judge import Judge
+from optdiff.targets.target import Target
+from optdiff.verdict import Failure, Kind, Outcome, Verdict
+
+if TYPE_CHECKING:
+    from llref import Effort, Input
+
+_NAME = r'@("[^"]*"|[-\w$.]+)'
+_DEFINED = re.compile(rf"^(?:define [^@\n]*)?{_NAME}", re.MULTILINE)
+_SUFFIX = re.compile(r"\.variant\d+")
+
+
+@dataclass(frozen=True)
+class Lab:
+    target: Target
+    opt: Opt
+    baseline: Opt | None = None
+    effort: Effort | None = None
+    twin: bool = True
+
+    @property
+    def _judge(self) -> Judge:
+        return Judge(self.target, self.opt, self.effort, self.baseline, self.twin)
+
+    def outcomes(self, cases: Sequence[Case], like: Iterable[Failure] = ()) -> list[Outcome]:
+        """Judges cases together, whatever their names. The inputs of `like` are tried first."""
+        if len(cases) == 1 or not self.target.shares_module:
+            return self._judge.batch(cases, witnesses(like))
+        renamed = [_renamed(case, f".variant{n}") for n, case in enumerate(cases)]
+        return [
+            replace(outcome, failures=tuple(map(_unsuffixed, outcome.failures)))
+            for outcome in self._judge.batch(renamed, witnesses(like))
+        ]
+
+    def alone(self, case: Case, like: Iterable[Failure] = ()) -> Outcome:
+        """With both outputs. Raises `Unreadable`."""
+        return self._judge.alone(case, witnesses(like))
+
+    def case_of(self, setup: Setup, module: Module) -> Case:
+        return Case.of(replace(setup, datalayout="", triple=""), self.opt.dialect.print(module))
+
+
+def witnesses(failures: Iterable[Failure]) -> list[Input]:
+    distinct = {repr(failure.witness): failure.witness for failure in failures}
+    return [llref.Input.from_json(witness) for witness in distinct.values() if witness is not None]
+
+
+def _renamed(case: Case, suffix: str) -> Case:
+    defined = set(_DEFINED.findall(case.text))
+
+    def rename(name: re.Match[str]) -> str:
+        return with_suffix(name[0], suffix) if name[1] in defined else name[0]
+
+    return replace(case, text=re.sub(_NAME, rename, case.text))
+
+
+def _unsuffixed(failure: Failure) -> Failure:
+    function, detail = (_SUFFIX.sub("", text) for text in (failure.function, failure.detail))
+    return replace(failure, function=function, detail=detail)
+
+
+def failure_in(
+    outcome: Outcome, verdict: Verdict, function: str = "", kinds: Collection[Kind] = tuple(Kind)
+) -> Failure | None:
+    """The first failure of one side. One of the whole module is also one of each function."""
+    for failure in outcome.failures:
+        concerned = not function or failure.function in ("", function)
+        if failure.verdict is verdict and failure.kind in kinds and concerned:
+            return failure
+    return None
+
+
+def is_cleared(outcome: Outcome, verdict: Verdict, function: str = "") -> bool:
+    """Whether one side is shown to be right. A case that gives no evidence clears nobody."""
+    judged = [j for j in outcome.functions if j.function == function] or [outcome]
+    undecided = judged[0].verdict in (Verdict.INCONCLUSIVE, Verdict.UNSUPPORTED)
+    return not undecided and failure_in(outcome, verdict, function) is None
+
+
+def departures(outcome: Outcome) -> frozenset[str]:
+    return frozenset(r.name for r in outcome.remarks if r.kind is RemarkKind.DEPARTURE)

@@ -1,0 +1,91 @@
+"""Recognises further hits of a bug that no twin names, without reducing each of them.
+
+The cause of such a bug is the pattern of its reduced case. A hit is the same bug if it has that
+pattern and passes once the pattern is taken out. A pattern can be too common to mean much, so
+some of the hits that it claims are reduced all the same, and one that disagrees ends its use.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from miniopt.ir import Freeze, Instruction, Module, load_module
+from optdiff.triage.hits import Hit, take_out
+from optdiff.triage.lab import Lab, failure_in, is_cleared
+from optdiff.triage.reduction.actions import new_argument
+from optdiff.triage.reduction.stages import Reduction
+from optdiff.triage.shape import Pattern, has_loop, operation, operations, pattern_of
+from optdiff.triage.signature import WRONG_RESULTS, Signature
+
+_EARLY_AUDITS = 4
+
+
+@dataclass
+class Lookalike:
+    signature: Signature = field(compare=False)
+    key: tuple[str, ...]
+    pattern: Pattern
+    needs: frozenset[str]
+    """The operations of the reduced case."""
+    loops: bool
+    claims: int = field(default=0, compare=False)
+
+    @staticmethod
+    def of(signature: Signature, reduction: Reduction) -> Lookalike | None:
+        essence = load_module(reduction.essence.case.source)
+        pattern, needs = pattern_of(essence), frozenset(map(operation, operations(essence)))
+        if pattern is None or not reduction.is_minimal:
+            return None
+        return Lookalike(signature, signature.key, pattern, needs, has_loop(essence))
+
+    def claim(self) -> bool:
+        """Counts one more hit, and says whether that one is to be reduced as a check.
+
+        A loop's pattern leaves out the loop, so it is trusted later and checked more often.
+        """
+        self.claims += 1
+        if self.loops:
+            return self.claims <= _EARLY_AUDITS or math.isqrt(self.claims) ** 2 == self.claims
+        return self.claims.bit_count() == 1
+
+    def remove_from(self, module: Module) -> None:
+        """Takes as little as will do: the flags, or the optimizer's sight of the value, or it."""
+        code = operations(module)
+        if not self.needs.issubset(map(operation, code)):
+            return
+        for site in [item for item in code if self.pattern.matches(item)]:
+            if self.pattern.flags:
+                site.flags -= self.pattern.flags
+            elif self.loops:
+                _hide(site)
+            else:
+                site.replace_all_uses_with(new_argument(site.function, site.type))
+                site.erase()
+
+    def test(self, lab: Lab, hits: Sequence[Hit], function: str = "") -> list[Hit | None]:
+        """None for a hit that this explains. The others lose the pattern if they fail without."""
+        kind, verdict = self.signature.kind, self.signature.verdict
+        family = WRONG_RESULTS if kind in WRONG_RESULTS else {kind}
+        variants = {
+            index: case
+            for index, hit in enumerate(hits)
+            if hit.failure.verdict is verdict and hit.failure.kind in family
+            if (case := take_out(lab, hit.case, self.remove_from))
+        }
+        results: list[Hit | None] = list(hits)
+        outcomes = lab.outcomes([*variants.values()], [hits[index].failure for index in variants])
+        for (index, case), outcome in zip(variants.items(), outcomes, strict=True):
+            if is_cleared(outcome, verdict, function):
+                results[index] = None
+            elif failure := failure_in(outcome, verdict, function):
+                results[index] = Hit(case, failure)
+        return results
+
+
+def _hide(site: Instruction) -> None:
+    """Keeps the value, so that loops still end."""
+    barrier = Freeze(site).insert_after(site)
+    site.replace_all_uses_with(barrier)
+    barrier.set_operand(0, site)

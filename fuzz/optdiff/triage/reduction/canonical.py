@@ -1,0 +1,129 @@
+"""Which of two cases is the simpler, and the one spelling that a reduced case is given."""
+
+from itertools import chain, count
+from string import ascii_lowercase
+
+from miniopt.analysis.cfg import reverse_postorder
+from miniopt.ir import (
+    COMMUTATIVE_OPCODES,
+    VOID,
+    CallBase,
+    Constant,
+    ConstantInt,
+    Function,
+    ICmp,
+    Instruction,
+    IntType,
+    Module,
+    Phi,
+    Predicate,
+    Value,
+    VectorType,
+)
+
+# Simplest first. An operation, predicate or width that a bug does not need becomes the first of
+# these that keeps the bug, so the ones that remain in a reduced case say something about it.
+OPCODE_ORDER = ("add", "xor", "and", "or")
+PREDICATE_ORDER = tuple(
+    map(Predicate, ("eq", "ult", "slt", "ne", "ugt", "sgt", "ule", "sle", "uge", "sge"))
+)
+WIDTH_ORDER = (8, 16, 32, 64)
+
+
+def width_rank(width: int) -> int:
+    return WIDTH_ORDER.index(width) if width in WIDTH_ORDER else len(WIDTH_ORDER) + width
+
+
+def size(module: Module) -> int:
+    """The number of instructions."""
+    return sum(len(block.instructions) for f in module.definitions for block in f.blocks)
+
+
+def _values(module: Module) -> list[Value]:
+    return [v for f in module.definitions for v in (*f.arguments, *f.instructions())]
+
+
+def widths_of(module: Module) -> set[int]:
+    scalars = {value.type.scalar for value in _values(module)}
+    return {scalar.width for scalar in scalars if isinstance(scalar, IntType)}
+
+
+def weight(module: Module) -> tuple[int, ...]:
+    """Falls with every accepted edit, so a reduction ends."""
+    functions = module.functions
+    code = [item for function in functions for item in function.instructions()]
+    arguments = [argument for function in module.definitions for argument in function.arguments]
+    constants = [v for item in code for v in item.operands if isinstance(v, ConstantInt)]
+    decorations = sum(map(_decorations, code)) + sum(len(a.attributes) for a in arguments)
+    for f in functions:
+        decorations += len((*f.attributes, *f.result_attributes, *f.keywords, *f.metadata))
+    return (
+        len(code) + sum(item.opcode == "switch" for item in code),
+        sum(item.opcode == "switch" for item in code),
+        sum(len(item.successors) for item in code),
+        sum(isinstance(value.type, VectorType) for value in _values(module)),
+        sum(map(_rank, code)),
+        len(module.globals) + decorations + bool(module.triple) + bool(module.datalayout),
+        sum(width_rank(width) + 1 for width in widths_of(module)),
+        len(constants),
+        len(arguments),
+        sum(abs(constant.signed) for constant in constants),
+    )
+
+
+def _decorations(instruction: Instruction) -> int:
+    total = len(instruction.flags) + len(instruction.metadata) + len(instruction.debug_records)
+    if isinstance(instruction, CallBase):
+        total += len((*instruction.attributes, *instruction.result_attributes))
+        total += sum(map(len, instruction.argument_attributes)) + bool(instruction.tail)
+    return total
+
+
+def _rank(instruction: Instruction) -> int:
+    if isinstance(instruction, ICmp):
+        return PREDICATE_ORDER.index(instruction.predicate)
+    if instruction.opcode in OPCODE_ORDER:
+        return OPCODE_ORDER.index(instruction.opcode)
+    return len(OPCODE_ORDER) + (instruction.opcode == "sext")
+
+
+def reorder(module: Module) -> None:
+    """Puts blocks in reverse postorder, constants on the right and arguments in order of use."""
+    for function in module.definitions:
+        function.blocks = list(dict.fromkeys([*reverse_postorder(function), *function.blocks]))
+        place = {block: index for index, block in enumerate(function.blocks)}
+        for item in function.instructions():
+            if isinstance(item, Phi):
+                pairs = sorted(item.incoming, key=lambda pair: place[pair[1]])
+                item.operands, item.blocks = [v for v, _ in pairs], [b for _, b in pairs]
+            elif item.opcode in COMMUTATIVE_OPCODES:
+                item.operands.sort(key=lambda value: isinstance(value, Constant))
+        if not function.users:
+            used = [value for item in function.instructions() for value in item.operands]
+            order = dict.fromkeys(a for v in used for a in function.arguments if a is v)
+            arguments = list(order | dict.fromkeys(function.arguments))
+            function.set_arguments(arguments, function.return_type, function.function_type.variadic)
+
+
+def rename_locals(module: Module) -> None:
+    for function in module.definitions:
+        letters = chain(ascii_lowercase, (f"a{n}" for n in count(1)))
+        for argument, name in zip(function.arguments, letters, strict=False):
+            argument.name = name
+        for number, block in enumerate(function.blocks):
+            block.name = f"bb{number}" if number else "entry"
+        results = (item for item in function.instructions() if item.type is not VOID)
+        for number, result in enumerate(results):
+            result.name = f"v{number}"
+
+
+def rename_globals(module: Module) -> None:
+    """Definitions only: the name of a declared function is part of its meaning."""
+    functions, variables = count(), count()
+    for item in list(module.globals.values()):
+        if isinstance(item, Function) and not item.is_declaration:
+            item.name = f"f{next(functions) or ''}"
+        elif item in module.variables:
+            item.name = f"g{next(variables) or ''}"
+    module.globals = {item.name: item for item in module.globals.values()}
+    module.directives = [d for d in module.directives if not d.startswith("source_filename")]

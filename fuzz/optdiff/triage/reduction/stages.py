@@ -1,0 +1,152 @@
+"""A whole reduction: Hypothesis's shrinker, the pipeline and flags, the IR, names and the input."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import llref
+from miniopt.ir import Function, Module, load_module
+from optdiff.case import Case
+from optdiff.triage.hits import Hit
+from optdiff.triage.lab import Lab, departures, failure_in, witnesses
+from optdiff.triage.reduction import canonical, passes
+from optdiff.triage.reduction.actions import drop_body, publish
+from optdiff.triage.reduction.leftovers import Leftovers
+from optdiff.triage.reduction.search import Budget, Goal, Search, Specimen, is_valid
+from optdiff.triage.signature import WRONG_RESULTS, stack_of
+from optdiff.verdict import Kind, Verdict
+
+DEFAULT_STEPS = 7000
+"""About 20 seconds. Most reductions end by themselves after a tenth of this."""
+# Each of Hypothesis's candidates needs a start of opt to itself. Its first ones cut the most,
+# and after those the edits on the IR give more for the time.
+_HYPOTHESIS_STEPS = 12
+# With a hang, every accepted candidate costs the whole limit. The result is confirmed under the
+# user's own limit.
+_HANG_SECONDS = 1.0
+_INPUT_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Reduction:
+    specimen: Specimen
+    essence: Specimen
+    """Reduced further, with any kind of wrong result allowed. It says more about which bug it is."""
+    is_minimal: bool
+
+
+def reduce(lab: Lab, hit: Hit, budget: Budget) -> Reduction:
+    """The hit must fail when judged alone."""
+    failure = hit.failure
+    goal = Goal(failure.verdict, frozenset({failure.kind}), stack_of(failure), hit.cause)
+    if failure.verdict is Verdict.UPSTREAM_BUG:
+        if lab.target.causes:
+            goal = replace(goal, allowed=departures(lab.alone(hit.case, [failure])))
+        else:
+            lab = replace(lab, twin=False)
+    if failure.kind is Kind.HANG:
+        limits = replace(lab.opt.limits, seconds=min(lab.opt.limits.seconds, _HANG_SECONDS))
+        lab = replace(lab, opt=replace(lab.opt, limits=limits))
+    search = Search(lab, Specimen(hit.case, failure), goal, budget)
+
+    def attempt(case: Case) -> bool:
+        return not budget.is_used_up and search.attempt(case)
+
+    if hit.shrinker and not budget.is_used_up:
+        attempt(hit.shrinker(attempt, _HYPOTHESIS_STEPS))
+    attempt(_isolated(lab, search.best))
+    _trim_command(search)
+    is_minimal = search.shrink()
+    if _trim_command(search):  # the smaller case needs less of it, and may now shrink further
+        is_minimal = search.shrink()
+    reduced = search.best
+    if failure.kind in WRONG_RESULTS and not hit.cause:
+        search.goal = replace(goal, kinds=WRONG_RESULTS)
+        search.shrink()
+    essence, search.best, search.goal = search.best, reduced, goal
+    if not budget.is_late:
+        _respell(search)
+        _simplify_input(search)
+    return Reduction(search.best, essence, is_minimal)
+
+
+def _trim_command(search: Search) -> bool:
+    """Minimises the pipeline and the flags, and says whether they have changed."""
+    lab, case = search.lab, search.best.case
+
+    def fails(candidate: Case) -> bool:
+        if search.budget.is_used_up or not (failure := search.test(candidate)):
+            return False
+        with candidate.setup.staged() as arguments:  # opt also exits on a command that is wrong
+            return failure.kind is not Kind.CRASH or lab.opt.refusal(arguments) is None
+
+    if not lab.target.has_twin and not search.budget.is_used_up:
+        case = passes.minimise_pipeline(lab.opt, case, fails)
+    case = passes.minimise_flags(case, fails)
+    return case != search.best.case and search.attempt(case)
+
+
+def _isolated(lab: Lab, specimen: Specimen) -> Case:
+    """The failing function and what it calls. In a user's module that is most of the way."""
+    module = load_module(specimen.case.source)
+    root = module.function(specimen.failure.function)
+    if root is None:
+        return specimen.case
+    needed = [root]
+    for function in needed:
+        used = (value for item in function.instructions() for value in item.operands)
+        needed += dict.fromkeys(v for v in used if isinstance(v, Function) and v not in needed)
+    for function in module.definitions:
+        if function not in needed:
+            drop_body(function)
+    publish(root)
+    Leftovers(module).sweep(instructions=False)
+    return lab.case_of(specimen.case.setup, module) if is_valid(module) else specimen.case
+
+
+def _respell(search: Search) -> None:
+    changes: list[Callable[[Module], None]] = [canonical.reorder, canonical.rename_locals]
+    for change in [*changes, canonical.rename_globals]:
+        case, failure = search.best.case, search.best.failure
+        module = load_module(case.source)
+        function = module.function(failure.function)
+        before = {argument: argument.name for argument in function.arguments} if function else {}
+        change(module)
+        for input in witnesses([failure]):
+            names = {old: argument.name for argument, old in before.items()}
+            values = {names.get(name, name): value for name, value in input.values.items()}
+            failure = replace(failure, witness=replace(input, values=values).to_json())
+        if is_valid(module):
+            search.attempt(search.lab.case_of(case.setup, module), failure)
+
+
+def _simplify_input(search: Search) -> None:
+    """The oracle reports the first hint that fails, so each round offers the simplest first."""
+    lab = replace(search.lab, effort=replace(llref.FUZZ, exhaustive_bits=0, samples=0))
+    for _ in range(_INPUT_ROUNDS):
+        case, failure = search.best.case, search.best.failure
+        inputs = [
+            replace(failure, witness=replace(input, values={**input.values, name: new}).to_json())
+            for input in witnesses([failure])
+            for name, old in input.values.items()
+            for new in _simpler(old)
+        ]
+        if not inputs:
+            return
+        [outcome] = lab.outcomes([case], inputs)
+        found = failure_in(outcome, failure.verdict, failure.function, [failure.kind])
+        if not found or found.witness not in [other.witness for other in inputs]:
+            return
+        if not search.accepts(Specimen(case, found)):
+            return
+        search.best = Specimen(case, found)
+
+
+def _simpler(value: object) -> Iterator[int]:
+    if value is None:
+        yield from (0, 1)
+    elif isinstance(value, int):
+        top = 1 << value.bit_length() >> 1
+        lower = {0, 1, 2, 3, top, value - top, value & 0xFF, value & value - 1, value // 2}
+        yield from sorted(new for new in lower if new < value)

@@ -1,0 +1,130 @@
+"""Runs a saved case again, on any opt, and says what has become of its failure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from llref.upstream import Opt
+from miniopt.context import UsageError
+from miniopt.ir import load_module
+from optdiff import targets
+from optdiff.case import Case
+from optdiff.targets.target import Target
+from optdiff.triage.corpus import Corpus, Entry
+from optdiff.triage.lab import Lab, failure_in, is_cleared
+from optdiff.triage.shape import label, operations
+from optdiff.triage.signature import stack_of
+from optdiff.verdict import Failure, Verdict
+
+UNREADABLE, NO_SUCH_PASS, UNAVAILABLE = "unreadable", "no-such-pass", "unavailable"
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What one opt does with a case that is known to have failed."""
+
+    word: str
+    """A verdict on the side that was wrong; or why there is none."""
+    reason: str = ""
+    case: Case | None = None
+    """As that opt was given it."""
+    failure: Failure | None = None
+    is_same: bool = False
+    """Whether it is that very failure."""
+
+    @property
+    def is_gone(self) -> bool:
+        return self.failure is None and self.word in (Verdict.AGREE, Verdict.DIVERGE)
+
+
+def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observation:
+    try:
+        case = target.port(saved, opt)
+        with case.setup.staged() as arguments:
+            refusal = (target.has_twin and target.missing_from(opt)) or opt.refusal(arguments)
+        if refusal:
+            return Observation(NO_SUCH_PASS, refusal)
+        lab = Lab(target, opt, twin=expected.verdict is not Verdict.UPSTREAM_BUG)
+        outcome = lab.alone(case, [expected])
+    except UsageError as error:
+        return Observation(UNREADABLE, str(error))
+    verdict = expected.verdict
+    alike = failure_in(outcome, verdict, kinds=[expected.kind])
+    if failure := alike or failure_in(outcome, verdict):
+        is_same = alike is not None and _frames(failure) == _frames(expected)
+        return Observation(verdict, failure.detail, case, failure, is_same)
+    if case.text != saved.text and _promises(case) != _promises(saved):
+        return Observation(UNREADABLE, "it lacks a flag or an attribute that the case uses")
+    if is_cleared(outcome, verdict, expected.function):
+        return Observation(Verdict.AGREE, outcome.note, case)
+    notes = (j.note for j in outcome.functions if j.function == expected.function)
+    word = outcome.verdict if outcome.verdict is Verdict.UNSUPPORTED else Verdict.INCONCLUSIVE
+    return Observation(word, next(notes, outcome.note), case)
+
+
+def _frames(failure: Failure) -> str:
+    """Without addresses, which differ from build to build."""
+    return re.sub(r"0x[0-9a-f]+", "", stack_of(failure))
+
+
+def _promises(case: Case) -> tuple[list[str], int]:
+    """What printing for an old release may leave out. A pass without it proves nothing."""
+    code = operations(load_module(case.source))
+    return [label(item) for item in code if item.flags], case.text.count("range(")
+
+
+class Status(StrEnum):
+    STILL_THERE = "still-there"
+    FIXED = "fixed"  # listed as affected, but right
+    RIGHT = "right"
+    WRONG = "wrong"  # a regression case, or a release that is not listed as affected
+    UNDECIDED = "undecided"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Replay:
+    entry: Entry
+    opt: str
+    status: Status
+    observation: Observation
+
+    @property
+    def is_failure(self) -> bool:
+        """An entry that can no longer be decided guards nothing, so that counts too."""
+        return self.status in (Status.WRONG, Status.UNDECIDED)
+
+    def describe(self) -> str:
+        seen, release = self.observation, f"LLVM {self.opt}"
+        match self.status:
+            case Status.STILL_THERE:
+                return f"known bug, still in {release}"
+            case Status.FIXED:
+                return f"known bug, FIXED in {release}, which is listed as affected"
+            case Status.RIGHT:
+                return f"right in {release}"
+            case Status.WRONG:
+                why = "is not listed as affected" if self.entry.is_known else "must pass it"
+                return f"{seen.word}, though {release} {why}:\n{seen.reason}"
+        return f"{seen.word}: {seen.reason}"
+
+
+def replay_entry(entry: Entry, opt: Opt, plugins: Sequence[Path] = ()) -> Replay:
+    target = targets.resolve(entry.target, plugins=plugins)
+    seen = observe(target, opt, entry.case, entry.failure)
+    is_listed = entry.is_known and opt.major in entry.affected
+    if seen.failure:
+        status = Status.STILL_THERE if is_listed else Status.WRONG
+    elif seen.is_gone:
+        status = Status.FIXED if is_listed else Status.RIGHT
+    else:
+        status = Status.SKIPPED if seen.word in (UNREADABLE, NO_SUCH_PASS) else Status.UNDECIDED
+    return Replay(entry, opt.version, status, seen)
+
+
+def replay_corpus(corpus: Corpus, opt: Opt, plugins: Sequence[Path] = ()) -> list[Replay]:
+    return [replay_entry(entry, opt, plugins) for entry in corpus.entries]
