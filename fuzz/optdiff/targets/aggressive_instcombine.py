@@ -27,7 +27,7 @@ _LAYOUTS = (
 
 
 def _shield_truncs(departure: Departure, module: Module) -> None:
-    """Puts a freeze, which the pass does not look through, under each trunc that LLVM gets wrong."""
+    """Puts a freeze, which ends a graph, under each trunc that LLVM gets wrong."""
     for function in module.definitions:
         # The trouble may only arise once other truncs are narrowed, so a copy is put through that.
         # A narrowed instruction hands its name on, which leads back to the original.

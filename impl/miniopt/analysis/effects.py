@@ -34,6 +34,7 @@ _POISON_FLAGS = frozenset(
     {"nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw"}
     | {"nnan", "ninf", "fast"}
 )
+_PURE = ("nounwind", "willreturn", "memory(none)")
 
 
 def intrinsic_name(value: Value) -> str:
@@ -46,6 +47,8 @@ def intrinsic_name(value: Value) -> str:
 
 def call_attributes(call: CallBase) -> Attributes:
     callee = call.callee
+    if isinstance(callee, Function) and not callee.attributes and _is_arithmetic(call):
+        return _PURE  # a twin has just declared it, and LLVM would have added these
     return call.attributes + callee.attributes if isinstance(callee, Function) else call.attributes
 
 
@@ -87,7 +90,8 @@ def has_side_effects(instruction: Instruction) -> bool:
     return isinstance(instruction, Store)
 
 
-def _is_arithmetic_intrinsic(name: str) -> bool:
+def _is_arithmetic(call: CallBase) -> bool:
+    name = intrinsic_name(call)
     return name in INTEGER_INTRINSICS or name.endswith("with.overflow") or name[1:] == "cmp"
 
 
@@ -97,8 +101,7 @@ def propagates_poison(instruction: Instruction, operand: Value) -> bool:
         case Select(condition):
             return operand is condition
         case CallBase():
-            name = intrinsic_name(instruction)
-            return _is_arithmetic_intrinsic(name) and name not in ("fshl", "fshr")
+            return _is_arithmetic(instruction) and not instruction.calls("fshl", "fshr")
     return isinstance(instruction, BinaryOp | Cast | ICmp | GetElementPtr)
 
 
@@ -122,7 +125,7 @@ def can_create_poison(instruction: Instruction) -> bool:
                 return instruction.operands[1] is not constant_int(1, 0)
             if name.endswith("shl.sat"):
                 return not _is_in_range(instruction.operands[1])
-            return not _is_arithmetic_intrinsic(name)
+            return not _is_arithmetic(instruction)
     return isinstance(instruction, Load | Other) or instruction.opcode in ("fptosi", "fptoui")
 
 

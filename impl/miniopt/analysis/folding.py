@@ -245,6 +245,8 @@ def _call(name: str, type: Type, arguments: Sequence[Constant]) -> Constant | No
         result = _intrinsic(name, *integers)
         return Poison(type.scalar) if result is None else constant_int(integers[0].type, result)
 
+    if name.endswith("shl.sat"):
+        return None  # LLVM has no fold for these
     known = name in INTEGER_INTRINSICS or name.endswith(".with.overflow") or name[1:4] == "cmp"
     return _by_lane(type, scalar, *arguments) if known else None
 
@@ -282,8 +284,6 @@ def _intrinsic(name: str, first: ConstantInt, *rest: ConstantInt) -> int | None:
         case "fshl" | "fshr":
             amount = others[1] % width
             return (a << width | others[0]) >> (width - amount if name == "fshl" else amount)
-    if name[1:4] == "shl" and rest[0].value >= width:
-        return None
-    exact = a << rest[0].value if name[1:4] == "shl" else _ARITHMETIC[name[1:4]](a, others[0])
+    exact = _ARITHMETIC[name[1:4]](a, others[0])
     least = -(1 << (width - 1)) if signed else 0
     return min(max(exact, least), least + (1 << width) - 1)

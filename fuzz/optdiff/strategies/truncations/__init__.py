@@ -48,8 +48,8 @@ def truncation_profile(legal: Sequence[int]) -> Profile:
     truncation = partial(_truncation, legal=legal)
     return Profile(
         weights={**SCALAR, Feature.MEMORY: 1},
-        snippets=((truncation, 3),),
+        snippets=((truncation, 2),),
         required=(truncation, _maybe_idiom),
-        size=(24, 44),
-        loop_chance=0.55,
+        size=(20, 36),
+        loop_chance=0.5,
     )

@@ -55,7 +55,7 @@ def _counted(e: Emitter, x: Val, bits: int) -> Val:
 
 
 def _combined(e: Emitter, x: Val, bits: int) -> Val:
-    """Any operation on values of which something is known, so that each rule of the analysis runs."""
+    """Any operation on values of which something is known, to try each rule of the analysis."""
     choices, width = e.choices, x.width
 
     def partly_known(value: Val) -> Val:
@@ -213,6 +213,6 @@ _STRAIGHT: tuple[_Maker, ...] = (
 
 
 def bounded(e: Emitter, width: int, bits: int) -> Val:
-    """A value of `width` that is likely to be known to need no more than `bits`, which are fewer."""
+    """A value of `width` that is likely to be known to fit in `bits`, which are fewer."""
     maker = e.choices.pick((*_STRAIGHT, _joined, _recurrent))
     return maker(e, e.value(width, sure=True), bits)

@@ -187,7 +187,7 @@ class Graph:
         e, choices = self.e, self.choices
         vector = self.vector(self.expression(size - 1, need, inner), need)
         indices = [node for node, _ in self.nodes if node.literal is None]
-        if choices.chance(0.1):
+        if indices and choices.chance(0.1):
             index = e.binary("and", choices.pick(indices), e.constant(self.wide, 1))
             self.keep(index, Need.UNSIGNED)
             vector = self._with_lane(vector, index)

@@ -32,22 +32,26 @@ if TYPE_CHECKING:
 _LOOKAHEAD = 31
 
 
-def is_defined(query: Query, value: Value, poison: bool) -> bool:
-    """Rules out poison if `poison`, otherwise undef."""
+Hazards = tuple[type[Poison | Undef], ...]
+
+
+def is_defined(query: Query, value: Value, hazards: Hazards) -> bool:
     if query.budget <= 0:
         return False
     match value:
         case Constant():
-            unsafe = (Poison if poison else Undef, ConstantExpr)
+            unsafe = (*hazards, ConstantExpr)
             return not any(isinstance(lane, unsafe) for lane in lanes_of(value) or [value])
         case Argument() if "noundef" in value.attributes:
             return True
-        case Instruction() if _is_defined_by_itself(query.deeper, value, poison):
+        case Instruction() if _is_defined_by_itself(query.deeper, value, hazards):
             return True
+    # Poison spreads to the results that it is used for, and undef need not.
+    poison = Undef not in hazards
     return _is_soon_needed(value, poison) or _was_branched_on(query, value, poison)
 
 
-def _is_defined_by_itself(query: Query, value: Instruction, poison: bool) -> bool:
+def _is_defined_by_itself(query: Query, value: Instruction, hazards: Hazards) -> bool:
     match value:
         case Freeze():
             return True
@@ -57,14 +61,14 @@ def _is_defined_by_itself(query: Query, value: Instruction, poison: bool) -> boo
             return True
         case Phi():
             return all(
-                incoming is value or is_defined(query.moved(block.terminator), incoming, poison)
+                incoming is value or is_defined(query.moved(block.terminator), incoming, hazards)
                 for incoming, block in value.incoming
             )
     # A flag can make poison but not undef, which only the unknown can.
     unknown = isinstance(value, CallBase) and not effects.intrinsic_name(value)
-    if unknown or (poison and effects.can_create_poison(value)):
+    if unknown or (Poison in hazards and effects.can_create_poison(value)):
         return False
-    return all(is_defined(query, operand, poison) for operand in value.operands)
+    return all(is_defined(query, operand, hazards) for operand in value.operands)
 
 
 def _is_soon_needed(value: Value, poison: bool) -> bool:

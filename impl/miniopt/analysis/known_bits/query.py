@@ -7,7 +7,7 @@ from typing import NamedTuple
 from miniopt.analysis.known_bits import definedness, nonzero, sign_bits, values
 from miniopt.analysis.known_bits.assumptions import Assumptions
 from miniopt.analysis.known_bits.bits import KnownBits
-from miniopt.ir import Instruction, Value
+from miniopt.ir import Instruction, Poison, Undef, Value
 
 # How many operations deep LLVM looks.
 DEPTH_LIMIT = 6
@@ -51,7 +51,11 @@ class Query(NamedTuple):
         return nonzero.is_nonzero(self, value)
 
     def is_never_poison(self, value: Value) -> bool:
-        return definedness.is_defined(self, value, poison=True)
+        return definedness.is_defined(self, value, (Poison,))
 
     def is_never_undef(self, value: Value) -> bool:
-        return definedness.is_defined(self, value, poison=False)
+        return definedness.is_defined(self, value, (Undef,))
+
+    def is_well_defined(self, value: Value) -> bool:
+        """Neither poison nor undef."""
+        return definedness.is_defined(self, value, (Poison, Undef))

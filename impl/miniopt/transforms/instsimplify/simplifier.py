@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from miniopt.analysis.folding import fold, fold_binary, fold_compare
 from miniopt.analysis.known_bits import KnownBits, Query
-from miniopt.analysis.shapes import is_integer
+from miniopt.analysis.shapes import equals, is_integer
 from miniopt.analysis.tables import address_of, read_table
 from miniopt.ir import (
     COMMUTATIVE_OPCODES,
@@ -82,7 +82,7 @@ class Simplifier(NamedTuple):
                 return _common_value(item, operands)
             case Cast("trunc"), [Cast("zext" | "sext", source)] if source.type is item.type:
                 return source
-            case Freeze(), [x] if self.query.is_never_poison(x) and self.query.is_never_undef(x):
+            case Freeze(), [x] if self.query.is_well_defined(x):
                 return x
             case Call(), _:
                 return fold(item, operands) or calls.intrinsic(self, item, operands)
@@ -92,6 +92,8 @@ class Simplifier(NamedTuple):
                 return read_table(address.table, address.offset, item.type)
             case ExtractValue(path=path), [InsertValue() as whole]:
                 return _inserted(whole, path)
+            case ExtractValue(path=[field]), [Call() as call] if factor := _times_one(call):
+                return zero(item.type) if field else factor
         return fold(item, operands)
 
     def binary(self, opcode: str, lhs: Value, rhs: Value, flags: Flags = NO_FLAGS) -> Value | None:
@@ -125,6 +127,14 @@ def _common_value(phi: Phi, operands: Sequence[Value]) -> Value | None:
         return None if values else poison
     value = values.pop()
     return value if poison not in operands or regrouping.is_everywhere(value) else None
+
+
+def _times_one(call: Call) -> Value | None:
+    """x, if the call is `umul.with.overflow(x, 1)`."""
+    if not call.calls("umul.with.overflow"):
+        return None
+    a, b = call.arguments
+    return a if equals(b, 1) else b if equals(a, 1) else None
 
 
 def _inserted(whole: Value, path: tuple[int, ...]) -> Value | None:
