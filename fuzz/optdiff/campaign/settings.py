@@ -53,8 +53,9 @@ class Settings:
     cases: int | None = None
     shard: Shard = Shard()  # noqa: RUF009 - a tuple
     opt: str | None = None
-    opt_flags: tuple[str, ...] = ()
+    opt_flag: tuple[str, ...] = ()
     timeout: float = 10.0
+    memory: int = 4096
     baseline: str | None = None
     strict: bool = False
     prove: bool = False

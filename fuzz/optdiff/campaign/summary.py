@@ -150,7 +150,7 @@ class Summary:
 
 
 def load(folders: Iterable[Path], warn: Callable[[str], object]) -> Summary:
-    """Merges output folders. Of several runs of the very same cases, the longest counts."""
+    """Merges output folders. Of several runs of the very same `--cases`, the longest counts."""
     folders = list(folders)
     for folder in folders:
         if not folder.is_dir():
@@ -160,7 +160,7 @@ def load(folders: Iterable[Path], warn: Callable[[str], object]) -> Summary:
     for message in unreadable:
         warn(f"skipped {message}")
     longest = {
-        (run.settings, *run.fingerprints.items()): run
+        (run.settings, *run.fingerprints.items()) if run.settings.cases else run.id: run
         for run in sorted(runs, key=lambda run: (run.cases, run.finished))
     }
     return Summary(sorted(longest.values(), key=lambda run: run.id), unreadable)

@@ -136,11 +136,13 @@ def exchange_roles(copy: Copy) -> None:
 
 
 def mirror_compare(copy: Copy) -> None:
-    """`a > b` becomes `b < a`."""
-    for compare in copy.function.instructions():
+    """`a > b` becomes `b < a`. Sometimes a repeat starts there, so that both are inputs."""
+    for compare in list(copy.function.instructions()):
         if isinstance(compare, ICmp) and copy.choices.chance(0.7):
             compare.predicate = compare.predicate.swapped
             _swap_operands(compare)
+            if copy.choices.chance(0.3):
+                Freeze(compare.lhs).insert_before(compare)
 
 
 def other_global(copy: Copy) -> None:
@@ -184,10 +186,10 @@ def other_flags(copy: Copy) -> None:
 def other_metadata(copy: Copy) -> None:
     loads = [i for i in copy.changeable() if isinstance(i, Load) and isinstance(i.type, IntType)]
     if load := copy.pick(loads):
-        claim = copy.choices.pick(
-            ({"range": f"!{{{load.type} 0, {load.type} 1}}"}, {"noundef": "!{}"})
-        )
-        load.metadata = {} if load.metadata else claim
+        nodes = copy.function.module.metadata
+        kind, name = copy.choices.pick(("range", "noundef")), f"!{len(nodes)}"
+        nodes[name] = f"!{{{load.type} 0, {load.type} 1}}" if kind == "range" else "!{}"
+        load.metadata = {} if load.metadata else {kind: name}
 
 
 def other_attributes(copy: Copy) -> None:
@@ -247,10 +249,10 @@ def other_phi_value(copy: Copy) -> None:
 
 def bypass_phi(copy: Copy) -> None:
     """A phi disappears, for a value that every edge has."""
-    if phi := _pick_phi(copy):
-        if value := copy.pick(copy.available(phi.block.instructions[0], phi.type)):
-            phi.replace_all_uses_with(value)
-            phi.erase()
+    phi = _pick_phi(copy)
+    if phi and (value := copy.pick(copy.available(phi.block.instructions[0], phi.type))):
+        phi.replace_all_uses_with(value)
+        phi.erase()
 
 
 def live_output(copy: Copy) -> None:

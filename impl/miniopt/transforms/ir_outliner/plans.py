@@ -13,7 +13,7 @@ from miniopt.ir import Constant, Phi, Type
 from miniopt.transforms.ir_outliner.regions import Region
 
 Choice = tuple[tuple[int, int], ...]
-"""The entries that an exit phi has for edges from inside, as canonical numbers of value and block."""
+"""An exit phi's entries for edges from inside, as canonical numbers of value and block."""
 
 
 @dataclass(frozen=True)

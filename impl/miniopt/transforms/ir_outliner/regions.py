@@ -91,7 +91,7 @@ class Region(Span):
 
     @cached_property
     def outputs(self) -> list[Instruction]:
-        """The instructions that are still used outside once that choice has moved, then the phis."""
+        """The instructions that are used outside once that choice has moved, then those phis."""
         escaping = [i for i in self.instructions if not self.inside.issuperset(i.users)]
         if self.exit_phis:
             escaping = [i for i in escaping if not all(self.absorbs(u, i) for u in i.users)]
@@ -142,7 +142,7 @@ class Region(Span):
         return None
 
     def _owns(self, slot: Alloca) -> bool:
-        """Whether LLVM's extractor would move the slot and its lifetime in, and so lose an input."""
+        """Whether LLVM's extractor would move the slot and its lifetime in, and lose an input."""
         outside = [user for user in slot.users if user not in self.inside]
         return (
             self.exit_count == 1

@@ -79,6 +79,12 @@ class Group:
     def first(self) -> Instruction:
         return self.members[0].instruction
 
+    def between(self) -> list[Instruction]:
+        """The other instructions from the first member to the last."""
+        members, siblings = [m.instruction for m in self.members], self.first.block.instructions
+        span = siblings[siblings.index(members[0]) : siblings.index(members[-1])]
+        return [instruction for instruction in span if instruction not in members]
+
 
 class _Link(NamedTuple):
     """How an instruction hangs on a condition. Without a member it is an indicator or a `not`."""

@@ -39,9 +39,8 @@ def _convert(group: Group, sinker: Sinker, scope: Scope) -> dict[Value, Value]:
     first, last = group.first, group.members[-1].instruction
     start = first.block
     sunk = {side: sinker.arm(group, side) for side in _SIDES}
-    span = start.instructions[start.instructions.index(first) : start.instructions.index(last) + 1]
     end = start.split(start.instructions[start.instructions.index(last) + 1], "select.end")
-    _clear_span(group, span, [*sunk[True], *sunk[False]], end, scope)
+    _clear_span(group, [*sunk[True], *sunk[False]], end, scope)
 
     arms = {}
     for side in _SIDES:
@@ -57,15 +56,12 @@ def _convert(group: Group, sinker: Sinker, scope: Scope) -> dict[Value, Value]:
     return _merge(group, {side: arms.get(side, start) for side in _SIDES}, end)
 
 
-def _clear_span(
-    group: Group, span: list[Instruction], sunk: list[Instruction], end: Block, scope: Scope
-) -> None:
+def _clear_span(group: Group, sunk: list[Instruction], end: Block, scope: Scope) -> None:
     """Moves what stands between the members to `end`, unless the branch needs it first."""
     members = {member.instruction for member in group.members}
     needed: set[Value | None] = {m.value_when(side) for m in group.members for side in _SIDES}
     needed.update(operand for item in sunk if item not in members for operand in item.operands)
-    between = [item for item in span if item not in members]
-    for instruction in reversed(between):
+    for instruction in reversed(group.between()):
         if instruction in needed and instruction not in sunk:
             scope.depart(Departure.LATE_INDICATOR, instruction)
             needed.update(instruction.operands)

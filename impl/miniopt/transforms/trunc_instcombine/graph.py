@@ -61,6 +61,8 @@ class Graph:
     @cached_property
     def schedule(self) -> list[Instruction] | None:
         """Phis first, and any other node after its inputs. None for a cycle without a phi."""
+        if not any(isinstance(node, Phi) for node in self.nodes):
+            return self.nodes  # reachable code can get to a cycle only through a phi
         order = _reached(self.nodes, through_phis=False)
         place = {node: index for index, node in enumerate(order)}
         others = [node for node in order if not isinstance(node, Phi)]

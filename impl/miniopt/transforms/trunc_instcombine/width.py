@@ -53,7 +53,7 @@ def _needed(operation: BinaryOp, bits: BitAnalysis, at: Instruction) -> int:
     """The least width in which the operation gives the same low bits."""
     lhs, most = operation.lhs, bits.known(operation.rhs, at).umax
     match operation.opcode:
-        case "shl":
+        case opcode if opcode == "shl" or (opcode in SHIFTS and most >= width_of(lhs)):
             return most + 1
         case "lshr":
             return max(most + 1, bits.known(lhs, at).umax.bit_length())

@@ -1,0 +1,132 @@
+"""Settings with all that they name found and loaded: what a worker needs to judge any batch."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+
+import llref
+import miniopt
+import optdiff
+from llref.upstream import Opt, find_opt
+from miniopt.context import UsageError
+from optdiff.campaign.settings import Settings
+from optdiff.strategies.batches import Source
+from optdiff.strategies.seeds import Seeds
+from optdiff.targets import TWINS, resolve
+from optdiff.targets.target import MissingPass, Target
+from optdiff.triage import Corpus, user_corpus
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    opt: Opt
+    baseline: Opt | None
+    seeds: Seeds
+    offline: bool = False
+
+    def target(self, name: str) -> Target:
+        """Targets travel by name: one from a plugin cannot be pickled."""
+        return resolve(name, self.settings.opt_flag, [*map(Path, self.settings.plugins)])
+
+    def source(self, name: str) -> Source:
+        return Source(self.target(name), self.opt.dialect, self.settings.seed, self.seeds)
+
+    def fingerprints(self) -> dict[str, str]:
+        """Of what decides the results besides the settings."""
+        return {
+            "optdiff": own_fingerprint(),
+            "opt": _opt_fingerprint(self.opt),
+            "baseline": _opt_fingerprint(self.baseline) if self.baseline else "none",
+            "seeds": _digest([repr(self.seeds).encode(errors="replace")]),
+            "plugins": _digest(Path(plugin).read_bytes() for plugin in self.settings.plugins),
+        }
+
+    def portable(self) -> "Portable":
+        plugins = [Path(plugin) for plugin in self.settings.plugins]
+        return Portable(self, self.fingerprints(), [(p.name, p.read_bytes()) for p in plugins])
+
+
+@dataclass(frozen=True)
+class Portable:
+    """A plan on its way to a machine that has none of our files."""
+
+    plan: Plan
+    fingerprints: dict[str, str]
+    plugins: list[tuple[str, bytes]]
+
+    def settle(self, folder: Path) -> Plan:
+        """The plan with this machine's paths. Raises UsageError if its binaries differ."""
+        plan, plugins = self.plan, []
+        for number, (name, content) in enumerate(self.plugins):
+            (folder / str(number)).mkdir()
+            (path := folder / str(number) / name).write_bytes(content)
+            plugins.append(str(path))
+        return replace(
+            plan,
+            settings=replace(plan.settings, plugins=tuple(plugins)),
+            opt=self._same("opt", plan.opt),
+            baseline=plan.baseline and self._same("baseline", plan.baseline),
+        )
+
+    def _same(self, role: str, theirs: Opt) -> Opt:
+        """This machine's own choice if it has one, or else the same path, or the same release."""
+        wanted = os.environ.get(f"OPTDIFF_{role.upper()}") or (
+            theirs.path if theirs.path.exists() else theirs.major
+        )
+        ours = find_opt(wanted, limits=theirs.limits, offline=self.plan.offline)
+        if (found := _opt_fingerprint(ours)) != self.fingerprints[role]:
+            raise UsageError(f"its {role}, {ours.path}, is {found}, not {self.fingerprints[role]}")
+        return ours
+
+
+def load_corpus(settings: Settings, warn: Callable[[str], object]) -> Corpus:
+    if settings.no_corpus:
+        return Corpus()
+    return Corpus.load(Path(settings.corpus) if settings.corpus else user_corpus(), warn)
+
+
+def runnable_targets(
+    plan: Plan, say: Callable[[str], object]
+) -> tuple[dict[str, Target], dict[str, str]]:
+    """The targets that opt can run, and why it cannot run the others.
+
+    Only a twin's pass may be missing. Any other refusal is a mistake in a pipeline or a flag.
+    """
+    targets, left_out = {}, {}
+    for name in plan.settings.targets:
+        target = plan.target(name)
+        if target.name in TWINS and (reason := target.with_flags(()).missing_from(plan.opt)):
+            left_out[target.name] = reason
+            continue
+        target.require(plan.opt)
+        if plan.baseline:
+            target.require(plan.baseline)
+        targets[target.name] = target
+    lines = [f"LLVM {plan.opt.version} cannot run {name}: {why}" for name, why in left_out.items()]
+    if not targets:
+        raise MissingPass("\n".join(lines))
+    for line in lines:
+        say(f"{line}; it is left out")
+    return targets, left_out
+
+
+def own_fingerprint() -> str:
+    """Of optdiff's code, and of the libraries that decide which cases and inputs are tried."""
+    roots = [Path(str(package.__file__)).parent for package in (optdiff, llref, miniopt)]
+    code = _digest(file.read_bytes() for root in roots for file in sorted(root.rglob("*.py")))
+    libraries = (f"{name} {metadata.version(name)}" for name in ("hypothesis", "llvmlite", "numpy"))
+    return f"optdiff {metadata.version('optdiff')} ({code}; {', '.join(libraries)})"
+
+
+def _opt_fingerprint(opt: Opt) -> str:
+    """Two builds of one version may differ by the very patch under test."""
+    with opt.path.open("rb") as binary:
+        return f"LLVM {opt.version} ({hashlib.file_digest(binary, 'sha256').hexdigest()[:12]})"
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]

@@ -1,0 +1,194 @@
+"""Which batch is next. Nothing here reads a clock, starts a process or touches a file.
+
+Timing decides only the order of the work. Batch n always holds the same cases, and with
+`--cases` each target's hits reach triage batch by batch in order, so the results are those of
+a single worker.
+"""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from math import inf
+from typing import Self
+
+from optdiff.campaign.record import Progress, Run
+from optdiff.campaign.settings import Shard
+
+# Judging goes on while a target's hits wait for a long reduction, but not without bound.
+_MOST_WAITING_HITS = 500
+# What a batch is taken to cost until one of its target has finished.
+_FIRST_GUESS_SECONDS = 0.5
+# Enough for one worker to start and to judge a batch of each twin.
+_FIRST_BATCH_SECONDS = 8
+
+
+@dataclass(frozen=True, order=True)
+class Batch:
+    target: str
+    place: int
+    """Among the batches of this shard."""
+    index: int
+    """Among the batches of the whole run; it seeds the generator."""
+    start: int
+    stop: int
+    """The cases from `start` up to `stop`, counted within the batch, are this shard's."""
+
+
+def share_of(cases: int, shard: Shard) -> range:
+    return range(cases * (shard.number - 1) // shard.parts, cases * shard.number // shard.parts)
+
+
+def batches(target: str, size: int, cases: int | None, shard: Shard) -> Iterator[Batch]:
+    """Shards take equal stretches of a known number of cases, and otherwise take turns."""
+    if cases is None:
+        for place in count():
+            yield Batch(target, place, place * shard.parts + shard.number - 1, 0, size)
+    else:
+        share = share_of(cases, shard)
+        for place, index in enumerate(range(share.start // size, (share.stop - 1) // size + 1)):
+            first = index * size
+            yield Batch(
+                target, place, index, max(share.start - first, 0), min(share.stop - first, size)
+            )
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """When each phase of a run with `--time` ends, in seconds from its start."""
+
+    last_batch: float
+    """No batch starts later."""
+    judging: float
+    """A batch that ends later is not counted."""
+    reducing: float
+    filing: float
+    first_batch: float
+    """A target that has no result yet gets this long, since it would be unhealthy otherwise."""
+
+    @classmethod
+    def of(cls, budget: float | None, spent: float = 0) -> Self:
+        """Keeps within 10% of a budget of ten seconds or more, with room to start and to exit.
+
+        The last hits need a few seconds: a known bug whose reduction is cut short looks new.
+        A run that is resumed with its time `spent` has only hits left, and may finish them.
+        """
+        if budget is None:
+            return cls(inf, inf, inf, inf, inf)
+        last_batch = budget - min(0.04 * budget, 30)
+        if spent > last_batch:
+            return cls(last_batch, budget, inf, inf, spent + _FIRST_BATCH_SECONDS)
+        filing = budget + min(max(0.06 * budget, 0.4), 60)
+        reducing = filing - min(max(0.04 * budget, 1.5), 20)
+        return cls(last_batch, budget, reducing, filing, max(budget, _FIRST_BATCH_SECONDS))
+
+    def leaving_room_after(self, now: float) -> Self:
+        """For the hits of a first batch that came after the budget's end."""
+        return replace(self, filing=max(self.filing, now + 3)) if now > self.judging else self
+
+
+@dataclass
+class _Line:
+    """One target's work that is still to do."""
+
+    progress: Progress
+    upcoming: Iterator[Batch]
+    lost_hits: set[int]
+    """Batches that must be judged again, because the run was stopped before their triage."""
+    ready: list[Batch] = field(default_factory=list)
+    """A heap of the next batch, and of any that a lost worker gave back."""
+    running: set[int] = field(default_factory=set)
+    waiting: set[int] = field(default_factory=set)
+    is_filing: bool = False
+
+    def peek(self) -> Batch | None:
+        while not self.ready and (batch := next(self.upcoming, None)):
+            if not self.progress.is_judged(batch.place) or batch.place in self.lost_hits:
+                self.ready.append(batch)
+        return self.ready[0] if self.ready else None
+
+    @property
+    def spent(self) -> float:
+        """With a guess for the batches that are running."""
+        progress = self.progress
+        judged = progress.judged_below + len(progress.judged_above)
+        each = progress.totals.seconds / judged if judged else _FIRST_GUESS_SECONDS
+        return progress.totals.seconds + progress.triage_seconds + each * len(self.running)
+
+    @property
+    def is_clogged(self) -> bool:
+        return sum(self.progress.untriaged[place] for place in self.waiting) > _MOST_WAITING_HITS
+
+
+class Schedule:
+    """Hands out what a run's record does not have yet."""
+
+    def __init__(self, run: Run, batch_sizes: Mapping[str, int]) -> None:
+        cases, shard = run.settings.cases, run.settings.shard
+        self._in_order = cases is not None
+        self._lines = {
+            name: _Line(progress, batches(name, batch_sizes[name], cases, shard), set(progress.untriaged))
+            for name, progress in run.targets.items()
+        }
+
+    def take_batch(self, *, is_late: bool = False) -> Batch | None:
+        """From the target that has had least time.
+
+        A late batch is given only to get lost hits back, or to a target that has had none.
+        """
+
+        def may_start(line: _Line) -> bool:
+            batch = line.peek()
+            if batch is None or (line.is_clogged and batch.place > min(line.waiting)):
+                return False
+            is_first = not line.progress.totals.cases and not line.running
+            return not is_late or is_first or bool(line.lost_hits)
+
+        line = min(filter(may_start, self._lines.values()), key=lambda x: x.spent, default=None)
+        if line is None:
+            return None
+        batch = heapq.heappop(line.ready)
+        line.running.add(batch.place)
+        line.lost_hits.discard(batch.place)
+        return batch
+
+    def give_back(self, batch: Batch) -> None:
+        line = self._lines[batch.target]
+        line.running.remove(batch.place)
+        heapq.heappush(line.ready, batch)
+
+    def judged(self, batch: Batch) -> None:
+        """Call once the batch is in the run's record."""
+        line = self._lines[batch.target]
+        line.running.remove(batch.place)
+        if batch.place in line.progress.untriaged:
+            line.waiting.add(batch.place)
+
+    def take_filing(self) -> tuple[str, list[int]] | None:
+        """A target whose triage is free, and the batches whose hits it gets next."""
+        for name, line in self._lines.items():
+            if line.is_filing or not line.waiting:
+                continue
+            places = sorted(line.waiting)
+            if self._in_order:
+                unjudged = line.running | {batch.place for batch in line.ready}
+                if any(place < places[0] for place in unjudged):
+                    continue
+                del places[1:]
+            line.waiting.difference_update(places)
+            line.is_filing = True
+            return name, places
+        return None
+
+    def filed(self, target: str) -> None:
+        self._lines[target].is_filing = False
+
+    def spent(self, target: str) -> float:
+        return self._lines[target].spent
+
+    @property
+    def is_done(self) -> bool:
+        return not any(
+            line.peek() or line.running or line.waiting or line.is_filing
+            for line in self._lines.values()
+        )

@@ -1,0 +1,262 @@
+"""`optdiff fuzz`, and all of `optdiff nightly` but its reports."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from miniopt.context import UsageError
+from optdiff.campaign.settings import Settings, Shard, parse_duration
+from optdiff.cli import options
+from optdiff.cli.exits import Exit
+from optdiff.cli.options import Toolchain
+from optdiff.targets import TWINS
+
+if TYPE_CHECKING:
+    from optdiff.campaign.record import Run
+    from optdiff.campaign.summary import Summary
+
+_OPTIONS = (
+    click.argument("targets", nargs=-1, metavar="[TARGET]..."),
+    click.option(
+        "--time", type=parse_duration, metavar="TIME", help="For the whole run: 90s, 10m, 1h30m."
+    ),
+    click.option("--cases", type=click.IntRange(min=1), metavar="N", help="For each target."),
+    click.option("--seed", type=int, metavar="N", help="[default: a fresh one, which is printed]"),
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Workers on this machine.  [default: one for each core]",
+    ),
+    click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        default="optdiff-out",
+        show_default=True,
+        metavar="DIR",
+        help="Where findings and the run's record go.",
+    ),
+    options.strict,
+    click.option("--fail-fast", is_flag=True, help="Stop at the first new finding."),
+    click.option(
+        "--corpus",
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        help="Your known bugs, read on top of the shipped ones.  [default: ./corpus]",
+    ),
+    click.option("--no-corpus", is_flag=True, help="No shipped seeds, and no bug counts as known."),
+    click.option(
+        "--seeds",
+        multiple=True,
+        type=click.Path(exists=True),
+        help="A file or folder of IR to mutate. May repeat.",
+    ),
+    options.baseline,
+    click.option("--prove", is_flag=True, help="Ask the solver for inputs that sampling misses."),
+    options.plugins,
+    click.option("--shard", type=Shard.parse, metavar="I/N", help="Run part I of N, from 1."),
+    click.option("--resume", is_flag=True, help="Go on with the latest stopped run in --out."),
+    click.option("--scheduler", metavar="ADDRESS", help="Judge the batches on this Dask cluster."),
+    options.toolchain,
+    options.as_json,
+)
+
+
+def campaign_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@click.command("fuzz")
+@campaign_options
+def command(**given: Any) -> None:
+    """Fuzz passes or pipelines of opt with generated programs.
+
+    A TARGET is aggressive-instcombine, select-optimize, iroutliner, scalar-evolution, ir2vec, a
+    plugin's name, or any other -passes= pipeline. By default those five run for 60 seconds in all.
+    """
+    Campaign.of(given).conduct(default_time=60)
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """A command line, sorted into what decides the results and what does not."""
+
+    chosen: dict[str, Any]
+    """The fields of `Settings` that were set anywhere."""
+    typed: dict[str, Any]
+    """Those that were set on the command line."""
+    toolchain: Toolchain
+    out: Path
+    jobs: int | None
+    scheduler: str | None
+    fail_fast: bool
+    resume: bool
+    as_json: bool
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Campaign:
+        context = click.get_current_context()
+        values = {field.name: context.params[field.name] for field in fields(Settings)}
+        chosen = {
+            name: _recordable(name, value)
+            for name, value in values.items()
+            if value is not None and value != ()
+        }
+        typed = {
+            name: value
+            for name, value in chosen.items()
+            if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        }
+        for rivals in (("time", "cases"), ("corpus", "no_corpus")):
+            overruled = {*rivals} - typed.keys() if typed.keys() & rivals else set()
+            chosen = {name: value for name, value in chosen.items() if name not in overruled}
+            if all(chosen.get(name) for name in rivals):
+                raise UsageError("give --{} or --{}, not both".format(*rivals).replace("_", "-"))
+        rest = {field.name: given[field.name] for field in fields(cls) if field.name in given}
+        return cls(chosen, typed, **rest)
+
+    def conduct(
+        self,
+        default_time: float,
+        replays: bool = False,
+        write_reports: Callable[[Summary], None] = lambda summary: None,
+    ) -> None:
+        """Runs to the end, prints the result, and exits."""
+        with _on_signals(signal.default_int_handler), _writing_to(self.out):
+            earlier, settings = self._settings(default_time)
+            exit_code = self._sit(earlier, settings, replays, write_reports)
+        click.get_current_context().exit(exit_code)
+
+    def _settings(self, default_time: float) -> tuple[Run | None, Settings]:
+        from optdiff.campaign import runs
+
+        earlier = runs.run_to_resume(self.out, self.typed, options.say) if self.resume else None
+        if earlier is not None:
+            return earlier, runs.settings_to_resume(earlier, self.typed)
+        if self.resume:
+            options.say(f"the run in {self.out} had recorded nothing, so it starts afresh")
+        defaults: dict[str, Any] = {"targets": TWINS, "seed": secrets.randbelow(10**9)}
+        settings = Settings(**defaults | self.chosen)
+        if settings.cases is None:
+            settings = replace(settings, time=settings.time or default_time)
+        elif settings.cases < settings.shard.parts:
+            raise UsageError(f"--cases {settings.cases} is too few for {settings.shard.parts} shards")
+        runs.prepare(self.out)
+        return None, settings
+
+    def _sit(
+        self,
+        earlier: Run | None,
+        settings: Settings,
+        replays: bool,
+        write_reports: Callable[[Summary], None],
+    ) -> int:
+        """One sitting: a whole run, or the part of one up to its next interruption."""
+        toolchain = replace(
+            self.toolchain, opt=settings.opt, timeout=settings.timeout, memory=settings.memory
+        )
+        opt = toolchain.find()
+        baseline = toolchain.find(settings.baseline) if settings.baseline else None
+        started = time.monotonic()  # installing a release is not fuzzing, but loading our code is
+
+        from optdiff.campaign import display, runs
+        from optdiff.campaign.driver import Driver
+        from optdiff.campaign.plan import Plan, load_corpus, runnable_targets
+        from optdiff.campaign.record import Progress, Run
+        from optdiff.campaign.summary import Summary
+        from optdiff.strategies.seeds import load_seeds
+
+        terminal = display.console(stderr=True)
+
+        def say(line: str) -> None:
+            terminal.print(line, soft_wrap=True)
+
+        seeds = load_seeds([*map(Path, settings.seeds)], not settings.no_corpus, say)
+        plan = Plan(settings, opt, baseline, seeds, toolchain.offline)
+        targets, left_out = runnable_targets(plan, say)
+        corpus = load_corpus(settings, say)
+        id = earlier.id if earlier else runs.new_id()
+        with runs.holding(self.out, id):
+            if earlier:
+                run = Run.load(earlier.path)  # again, now that nobody else can be writing it
+                runs.check_fingerprints(run, plan.fingerprints())
+            else:
+                progress = {name: Progress() for name in targets}
+                run = Run(self.out, id, settings, opt.version, plan.fingerprints(), progress, left_out)
+            jobs = self.jobs or _cores()
+            sizes = {name: target.batch_size for name, target in targets.items()}
+            driver = Driver(
+                run, plan, corpus, sizes, jobs=jobs, scheduler=self.scheduler, started=started, say=say
+            )
+            with _on_signals(lambda *_: driver.interrupt()):
+                try:
+                    with driver, display.progress(terminal, run) as on_step:
+                        run.save()
+                        say(display.opening(run, opt.path, self.scheduler or jobs))
+                        if replays and settings.shard.number == 1:
+                            driver.replay()
+                        driver.fuzz(fail_fast=self.fail_fast, on_step=on_step)
+                except (UsageError, OSError):
+                    if run.cases:
+                        display.show(terminal, Summary([run]))
+                    raise
+                summary = Summary([run])
+                display.show(display.console(stderr=self.as_json), summary)
+                if self.as_json:
+                    options.print_json(summary.to_json() | {"interrupted": driver.was_interrupted})
+                write_reports(summary)
+        return Exit.INTERRUPTED if driver.was_interrupted else summary.exit_code
+
+
+def _recordable(name: str, value: Any) -> Any:
+    """Paths are made absolute, so that a run can be resumed from any folder."""
+    match name:
+        case "seeds" | "plugins":
+            return tuple(str(Path(path).absolute()) for path in value)
+        case "corpus":
+            return str(Path(value).absolute())
+        case "opt" | "baseline" if "/" in value:
+            return str(Path(value).expanduser().absolute())
+        case "targets":
+            return tuple(dict.fromkeys(value))
+    return value
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _on_signals(handler: Callable[..., object]) -> Iterator[None]:
+    previous = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, old in previous.items():
+            signal.signal(number, old)
+
+
+@contextmanager
+def _writing_to(out: Path) -> Iterator[None]:
+    """A failed write does not say which file it was for."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = error.filename or f"{out} or the folder for temporary files"
+        raise UsageError(f"cannot write {place}: {error.strerror or error}") from None

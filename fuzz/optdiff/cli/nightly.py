@@ -1,0 +1,35 @@
+"""`optdiff nightly`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from optdiff.cli.fuzz import Campaign, campaign_options
+from optdiff.cli.options import say
+
+if TYPE_CHECKING:
+    from optdiff.campaign.summary import Summary
+
+
+@click.command("nightly")
+@campaign_options
+def command(**given: Any) -> None:
+    """Replay the corpus, fuzz every target, and write the reports.
+
+    It takes the options of `fuzz`, runs for 30 minutes by default, and leaves report.html,
+    junit.xml and summary.md in --out.
+    """
+    Campaign.of(given).conduct(default_time=30 * 60, replays=True, write_reports=_write_reports)
+
+
+def _write_reports(summary: Summary) -> None:
+    from optdiff.campaign import exports
+    from optdiff.triage.page import write_page
+
+    out = summary.runs[0].out
+    (out / "junit.xml").write_text(exports.junit(summary), encoding="utf-8")
+    (out / "summary.md").write_text(exports.markdown(summary), encoding="utf-8")
+    write_page(summary, out / "report.html")
+    say(f"wrote report.html, junit.xml and summary.md in {out}")

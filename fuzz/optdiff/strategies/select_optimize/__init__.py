@@ -1,0 +1,132 @@
+"""Steers the generator for SelectOptimize: targets and flags by the batch, groups by the case."""
+
+from dataclasses import replace
+from functools import partial
+
+from hypothesis.strategies import SearchStrategy
+
+from miniopt.ir.dialect import Dialect
+from miniopt.transforms.select_optimize.options import Options
+from optdiff.case import Setup
+from optdiff.strategies import debug_info
+from optdiff.strategies.choices import Choices, from_choices
+from optdiff.strategies.profile import SCALAR, Feature, Guard, Profile
+from optdiff.strategies.program import write_program
+from optdiff.strategies.select_optimize import places
+from optdiff.strategies.select_optimize.groups import Steering, group
+
+_LAYOUTS = {
+    "x86_64": "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    "aarch64": "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128",
+}
+# Only on AArch64 can a select-like operation start a group, so it gets three batches in four.
+_MACHINES = (
+    *(("aarch64", "-mcpu=neoverse-v2"),) * 7,
+    ("aarch64", ""),
+    ("aarch64", "-mcpu=generic"),
+    ("aarch64", "-mcpu=generic"),
+    ("aarch64", "-mcpu=neoverse-n1"),
+    ("aarch64", "-mattr=+enable-select-opt,+predictable-select-expensive"),
+    ("x86_64", ""),
+    ("x86_64", "-mcpu=x86-64"),
+    ("x86_64", "-mcpu=x86-64"),
+    ("x86_64", "-mcpu=skylake"),
+)
+# The first release with each flag, and values on both sides of its default.
+_FLAGS = {
+    "disable-loop-level-heuristics": (15, ("true",)),
+    "mispredict-default-rate": (15, (0, 0, 10, 33, 50)),
+    "cold-operand-threshold": (15, (5, 35, 50, 101)),
+    "cold-operand-max-cost-multiplier": (15, (0, 2, 3)),
+    "select-opti-loop-cycle-gain-threshold": (15, (0, 1, 2, 8)),
+    "select-opti-loop-relative-gain-threshold": (15, (2, 3, 50)),
+    "select-opti-loop-gradient-gain-threshold": (15, (0, 10, 50, 75)),
+    "predictable-branch-threshold": (19, (0, 50, 80, 100)),
+}
+_RARE_FLAG = "-enable-aarch64-or-like-select=false"
+# Cases share a module only if their module flags agree, so a batch's triple decides on those.
+_DEBUGGED, _PROFILED = "-pc-linux-gnu", "-unknown-freebsd"
+_SYSTEMS = ("-unknown-linux-gnu",) * 6 + (_DEBUGGED, _PROFILED)
+_COLD_COUNT, _HOT_COUNT = 10, 300
+
+_ATTRIBUTES = ("",) * 97 + ("optsize", "minsize", "noinline optnone")
+_WEIGHTS = {**SCALAR, Feature.MEMORY: 4, Feature.GLOBALS: 1, Feature.DECLARED_CALLS: 1}
+
+
+def setups(base: Setup, dialect: Dialect) -> SearchStrategy[Setup]:
+    return from_choices(partial(_setup, base=base, dialect=dialect))
+
+
+def _setup(choices: Choices, base: Setup, dialect: Dialect) -> Setup:
+    architecture, machine = choices.pick(_MACHINES)
+    if dialect.major < 16:
+        machine = machine.replace("neoverse-v2", "neoverse-n2")
+    triple = architecture + choices.pick(_SYSTEMS)
+    flags = [f"-mtriple={triple}", *filter(None, [machine])]
+    if choices.chance(0.3):
+        names = [name for name, (first, _) in _FLAGS.items() if dialect.major >= first]
+        for name in dict.fromkeys(choices.pick(names) for _ in range(choices.between(1, 4))):
+            flags.append(f"-{name}={choices.pick(_FLAGS[name][1])}")
+        flags += [_RARE_FLAG] * (dialect.major >= 19 and choices.chance(0.05))
+    return replace(base.with_flags(*flags), triple=triple, datalayout=_LAYOUTS[architecture])
+
+
+def programs(setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
+    steering = Steering(
+        Options.read(setup.options),
+        operations=0.55 if setup.triple.startswith("aarch64") else 0.2,
+        records=setup.triple.endswith(_DEBUGGED),
+    )
+    shapes = (
+        *(places.chain_through_loop,) * 5,
+        *(group,) * 3,
+        places.outer_latch,
+        places.across_blocks,
+    )
+    profile = Profile(
+        weights=_WEIGHTS,
+        snippets=((partial(group, steering=steering), 2),),
+        required=(lambda e: e.choices.pick(shapes)(e, steering),),
+        size=(20, 40),
+        loop_chance=0.15,
+        guards=(Guard.FULL,) * 4 + (Guard.DIVISORS,) * 4 + (Guard.NONE,),
+        function_attributes=_ATTRIBUTES + _other_processors(setup.triple),
+    )
+    if steering.records:
+        attributes = tuple(f"{a} {debug_info.SUBPROGRAM}" for a in profile.function_attributes)
+        profile = replace(profile, function_attributes=attributes)
+    if setup.triple.endswith(_PROFILED):
+        counts = (1000, 0, 1, _COLD_COUNT, _COLD_COUNT + 1, 15, 21, 30, _HOT_COUNT - 1, _HOT_COUNT)
+        attributes = tuple(f'!prof !{{!"function_entry_count", i64 {n}}}' for n in counts)
+        profile = replace(profile, function_attributes=(*attributes, ""))
+
+    def write(choices: Choices) -> str:
+        text = write_program(choices, profile, dialect)
+        if setup.triple.endswith(_PROFILED):
+            return text + _summary(choices)
+        return text + debug_info.NODES if steering.records else text
+
+    return from_choices(write)
+
+
+def _other_processors(triple: str) -> tuple[str, ...]:
+    """A function's own attributes win over the flags."""
+    if triple.startswith("aarch64"):
+        return '"target-cpu"="cortex-a53"', '"target-cpu"="generic" "tune-cpu"="neoverse-n1"'
+    return '"target-cpu"="x86-64" "tune-cpu"="generic"', '"target-cpu"="haswell"'
+
+
+def _summary(choices: Choices) -> str:
+    """A large working set makes LLVM optimize for size all that is not hot."""
+    kind, blocks = choices.pick(
+        (("InstrProf", 9),) * 2 + (("InstrProf", 12_501), ("SampleProfile", 12_501))
+    )
+    totals = ("TotalCount", "MaxCount", "MaxInternalCount", "MaxFunctionCount", "NumCounts")
+    fields = "".join(f'!{{!"{key}", i64 100000}}, ' for key in (*totals, "NumFunctions"))
+    rows = ((950_000, _HOT_COUNT), (990_000, 3 * _COLD_COUNT), (999_999, _COLD_COUNT))
+    table = ", ".join(f"!{{i32 {cutoff}, i64 {count}, i32 {blocks}}}" for cutoff, count in rows)
+    return (
+        "!llvm.module.flags = !{!0}\n"
+        f'!0 = !{{i32 1, !"ProfileSummary", !{{!{{!"ProfileFormat", !"{kind}"}}, {fields}'
+        f'!{{!"DetailedSummary", !{{{table}}}}}}}}}\n'
+    )

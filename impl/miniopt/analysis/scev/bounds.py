@@ -1,0 +1,133 @@
+"""The range of an expression, and what it is a multiple of."""
+
+from __future__ import annotations
+
+from functools import reduce
+from math import gcd, prod
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.scev.expressions import (
+    Const,
+    Expr,
+    Extension,
+    Extreme,
+    Product,
+    Quotient,
+    Recurrence,
+    Sum,
+    Truncation,
+    Unknown,
+)
+from miniopt.analysis.scev.ranges import (
+    NSW,
+    NUW,
+    SIGNED,
+    UNSIGNED,
+    Range,
+    Sign,
+    trailing_zeros,
+)
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+
+class Multiples:
+    def __init__(self, evolution: Evolution) -> None:
+        self._evolution = evolution
+
+    def of(self, expr: Expr) -> int:
+        """A divisor of the unsigned value; 0 if the value is zero."""
+        match expr:
+            case Const(value):
+                return value
+            case Unknown(value):
+                zeros = self._evolution.unknowns.bits(value).trailing_zeros
+            case Extension(source, sign) if sign is UNSIGNED:
+                return self.of(source)
+            case Extension(source) | Truncation(source):
+                zeros = self.trailing_zeros(source)
+            case Product(factors) if expr.flags & NUW:
+                return prod(map(self.of, factors)) % (1 << expr.width)
+            case Product(factors):
+                zeros = sum(map(self.trailing_zeros, factors))
+            case Sum() | Recurrence() if not expr.flags & NUW:
+                zeros = min(map(self.trailing_zeros, expr.operands))
+            case Sum() | Recurrence() | Extreme():
+                return gcd(*map(self.of, expr.operands))
+            case _:
+                zeros = 0
+        return (1 << zeros) % (1 << expr.width)
+
+    def trailing_zeros(self, expr: Expr) -> int:
+        return trailing_zeros(self.of(expr), expr.width)
+
+
+class Bounds:
+    def __init__(self, evolution: Evolution) -> None:
+        self._evolution = evolution
+
+    def range_of(self, expr: Expr, sign: Sign) -> Range:
+        """For `Expr.range`, which remembers it."""
+        width = expr.width
+        if isinstance(expr, Const):
+            return Range(width, expr.value, 1)
+        multiple = self._evolution.multiples.of(expr)
+        if sign is SIGNED:
+            multiple = 1 << trailing_zeros(multiple, width - 1)
+        highest = sign.highest(width)
+        result = Range.spanning(width, sign.lowest(width), highest - highest % (multiple or 1))
+        for limit in self._limits(expr, sign):
+            result = result.meet(limit, sign)
+        return result
+
+    def _limits(self, expr: Expr, sign: Sign) -> list[Range]:
+        if isinstance(expr, Unknown):
+            return self._evolution.unknowns.limits(expr, sign)
+        if isinstance(expr, Recurrence):
+            return self._recurrence_limits(expr)
+        parts = [operand.range(sign) for operand in expr.operands]
+        match expr:
+            case Truncation():
+                return [parts[0].truncated(expr.width)]
+            case Extension():
+                return [parts[0].extended(expr.width, expr.sign)]
+            case Sum():
+                # Without overflow in all, a partial sum of three signed terms still may have it.
+                flags = expr.flags if len(parts) == 2 else expr.flags & NUW
+                return [reduce(lambda a, b: a.plus(b, flags, sign), parts)]
+            case Product():
+                return [reduce(Range.times, parts)]
+            case Quotient():
+                return [parts[0].divided(parts[1])]
+        assert isinstance(expr, Extreme)
+        order, choose = expr.pick.sign, max if expr.pick.greatest else min
+        lows, highs = zip(*(part.extent(order) for part in parts), strict=True)
+        result = Range.spanning(expr.width, choose(lows), choose(highs))
+        if any(part.wraps(order) for part in parts):
+            result = result.meet(reduce(lambda a, b: a.join(b, order), parts), order)
+        return [result]
+
+    def _recurrence_limits(self, recurrence: Recurrence) -> list[Range]:
+        if not recurrence.is_affine:
+            return []
+        (start, step), width = recurrence.operands, recurrence.width
+        limits = []
+        if recurrence.flags & NUW:
+            limits.append(Range.spanning(width, start.least(), UNSIGNED.highest(width)))
+        if recurrence.flags & NSW and step.is_non_negative:
+            limits.append(Range.spanning(width, start.least(SIGNED), SIGNED.highest(width)))
+        elif recurrence.flags & NSW and step.most(SIGNED) <= 0:
+            limits.append(Range.spanning(width, SIGNED.lowest(width), start.most(SIGNED)))
+        most = self._evolution.counter.of(recurrence.loop).constant_max
+        if most is not None:
+            origin = start.range(SIGNED)
+            down, up = (_swept(origin, s * most.value) for s in step.range(SIGNED).extent(SIGNED))
+            unsigned = _swept(start.range(UNSIGNED), step.most() * most.value)
+            limits.append(down.join(up).meet(unsigned))
+        return limits
+
+
+def _swept(origin: Range, travel: int) -> Range:
+    """Every value passed on the way."""
+    return Range.spanning(origin.width, origin.start + min(travel, 0), origin.last + max(travel, 0))

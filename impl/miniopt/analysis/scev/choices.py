@@ -1,0 +1,132 @@
+"""Reads selects, and the phis that act as selects, as minima and maxima."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.scev.comparisons import Comparison
+from miniopt.analysis.scev.expressions import Const, Expr, Extension, Extreme, Pick, Recurrence
+from miniopt.analysis.scev.ranges import UNSIGNED
+from miniopt.ir import (
+    I1,
+    BinaryOp,
+    Block,
+    Branch,
+    ConstantInt,
+    ICmp,
+    Instruction,
+    IntType,
+    Phi,
+    Predicate,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+
+def merged(evolution: Evolution, phi: Phi) -> Expr | None:
+    """A phi that is no induction variable."""
+    of, dominators = evolution.translator.of, evolution.dominators
+    first, *others = dict.fromkeys(value for value in phi.operands if value is not phi)
+    if not all(map(dominators.is_reachable, phi.blocks)):
+        return None
+    if not others:
+        return of(first)
+    if evolution.loops.is_header(phi.block):
+        return None
+    if all(_is_copy(first, other) for other in others) and _is_ready(of(first), phi.block):
+        return of(first)
+    fork = dominators.immediate_dominator(phi.block)
+    if len(phi.operands) != 2 or fork is None or not isinstance(fork.terminator, Branch):
+        return None
+
+    def arriving(side: Block) -> list[Value]:
+        return [
+            value
+            for value, source in phi.incoming
+            if (source is fork and side is phi.block)
+            or dominators.edge_dominates(fork, side, source)
+        ]
+
+    match [arriving(side) for side in fork.successors]:
+        case [[a], [b]] if a is not b and all(_is_ready(of(v), phi.block) for v in (a, b)):
+            return selected(evolution, fork.terminator.condition, a, b)
+    return None
+
+
+def _is_copy(a: Value, b: Value) -> bool:
+    both = isinstance(a, BinaryOp) and isinstance(b, BinaryOp)
+    return both and _operation(a) == _operation(b)
+
+
+def _operation(value: Value) -> object:
+    assert isinstance(value, Instruction)
+    return value.opcode, value.operands, value.flags
+
+
+def _is_ready(expr: Expr, block: Block) -> bool:
+    """Whether it can be computed at the top of a block that is not a header."""
+    dominates = expr.evolution.dominators.strictly_dominates
+    return all(
+        dominates(leaf.loop.header, block)
+        if isinstance(leaf, Recurrence)
+        else not isinstance(leaf.value, Instruction) or dominates(leaf.value.block, block)
+        for leaf in expr.leaves
+    )
+
+
+def selected(
+    evolution: Evolution, condition: Value, if_true: Value, if_false: Value
+) -> Expr | None:
+    translator = evolution.translator
+    if isinstance(condition, ConstantInt):
+        return translator.of(if_true if condition.value else if_false)
+    if isinstance(condition, ICmp) and isinstance(if_true.type, IntType):
+        test = translator.comparison(condition, True)
+        if test and test.lhs.width <= if_true.type.width:
+            if found := _by_comparison(test, translator.of(if_true), translator.of(if_false)):
+                return found
+    if if_true.type is not I1:
+        return None
+    # With one constant arm this is a short-circuit operator: c + (test umin_seq (x - c)).
+    for varying, fixed, negate in ((if_true, if_false, False), (if_false, if_true, True)):
+        if isinstance(fixed, ConstantInt):
+            taken, base = translator.of(condition), translator.of(fixed)
+            rest = ~taken if negate else taken, translator.of(varying) - base
+            return base + evolution.extremes.pick(Pick.UMIN_SEQ, rest)
+    return None
+
+
+def _by_comparison(test: Comparison, if_true: Expr, if_false: Expr) -> Expr | None:
+    if test.predicate is Predicate.NE:
+        return _by_comparison(test.asking(Predicate.EQ), if_false, if_true)
+    if test.predicate is Predicate.EQ:
+        return _by_zero_test(test.lhs, if_true, if_false) if test.rhs.equals(0) else None
+    _, low, high = test.resized(if_true.width).ascending
+    if (offset := if_true - high) is if_false - low:
+        return low.maximum(high, test.sign) + offset
+    if (offset := if_true - low) is if_false - high:
+        return low.minimum(high, test.sign) + offset
+    return None
+
+
+def _by_zero_test(tested: Expr, if_zero: Expr, otherwise: Expr) -> Expr | None:
+    wide = tested.resized(if_zero.width)
+    offset = otherwise - wide
+    floor = if_zero - offset
+    if isinstance(floor, Const) and floor.value <= 1:
+        return wide.maximum(floor) + offset
+    if if_zero.equals(0) and _is_capped_by(otherwise, tested):
+        return tested.evolution.extremes.pick(Pick.UMIN_SEQ, (wide, otherwise))
+    return None
+
+
+def _is_capped_by(expr: Expr, cap: Expr) -> bool:
+    """Whether it is an unsigned minimum of `cap` and more."""
+    match expr:
+        case Extreme(Pick.UMIN | Pick.UMIN_SEQ, operands):
+            return any(_is_capped_by(operand, cap) for operand in operands)
+        case Extension(source, sign) if sign is UNSIGNED and expr is not cap:
+            return _is_capped_by(source, cap)
+    return expr is cap

@@ -1,0 +1,228 @@
+"""Takes the test of one exit apart, and hands each comparison to its solver."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.effects import intrinsic_name
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.comparisons import Comparison, normalize
+from miniopt.analysis.scev.division import is_power_of_two
+from miniopt.analysis.scev.equalities import until_zero
+from miniopt.analysis.scev.expressions import Const, Expr, Extension, Recurrence
+from miniopt.analysis.scev.inequalities import while_above, while_below
+from miniopt.analysis.scev.limits import NO_LIMIT, Control, Limit, Question
+from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range
+from miniopt.analysis.scev.shifts import settles_on_exit
+from miniopt.analysis.scev.simulation import first_iteration_where
+from miniopt.analysis.shapes import logical_operands, width_of
+from miniopt.ir import (
+    BinaryOp,
+    Block,
+    Branch,
+    Call,
+    ConstantInt,
+    ExtractValue,
+    ICmp,
+    Predicate,
+    Switch,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+# LLVM gives a simulated count this type, whatever the loop computes in.
+_SIMULATED_WIDTH = 32
+
+
+class ExitSolver:
+    """For one exiting block, which every iteration passes through."""
+
+    def __init__(self, evolution: Evolution, loop: Loop, block: Block, may_assume: bool) -> None:
+        self._evolution = evolution
+        self._loop = loop
+        self._block = block
+        self._may_assume = may_assume
+        self._exit_if = block.successors[0] not in loop
+        self._solved: dict[tuple[Value, Control], Limit] = {}
+
+    def solve(self, control: Control) -> Limit:
+        loop = self._loop
+        match self._block.terminator:
+            case Branch(condition):
+                return self._condition(condition, control)
+            case Switch(condition=condition, default=default, cases=cases) if default in loop:
+                leaving = [value for value, target in cases if target not in loop]
+                if len(leaving) == 1:
+                    tested = self._evolution.translator.of(condition)
+                    tested = self._evolution.scopes.seen_from(tested, loop)
+                    return until_zero(Question(loop, control, None), tested - leaving[0].value)
+        return NO_LIMIT
+
+    def _condition(self, test: Value, control: Control) -> Limit:
+        if self._evolution.is_too_deep:
+            return NO_LIMIT
+        if (test, control) not in self._solved:
+            with self._evolution.deeper():
+                self._solved[test, control] = self._take_apart(test, control)
+        return self._solved[test, control]
+
+    def _take_apart(self, test: Value, control: Control) -> Limit:
+        evolution = self._evolution
+        if parts := logical_operands(test):
+            return self._combined(*parts, not isinstance(test, BinaryOp), control)
+        match test:
+            case ConstantInt(value=value):
+                leaves = value == self._exit_if
+                return Limit.exactly(evolution.constant(0, 1)) if leaves else NO_LIMIT
+            case ICmp():
+                stay = evolution.translator.comparison(test, not self._exit_if)
+                limit = self._solve(stay, control, False) or self._simulated(test)
+                if not limit and settles_on_exit(self._loop, test, self._exit_if, evolution.bits):
+                    width = width_of(test.lhs)
+                    limit = Limit.at_most(evolution.constant(width, width))
+                if not limit.exact and self._may_assume:
+                    return self._solve(stay, control, True) or limit
+                return limit
+            case ExtractValue(aggregate=Call() as call, path=(1,)):
+                if limit := self._solve(self._without_overflow(call), control, self._may_assume):
+                    return limit
+        return self._simulated(test)
+
+    def _combined(self, opcode: str, a: Value, b: Value, lazy: bool, control: Control) -> Limit:
+        either_leaves = (opcode == "or") == self._exit_if
+        if either_leaves or control is Control.PARTIAL:
+            control = Control.PARTIAL
+        else:
+            control = Control.JOINT
+        first, second = self._condition(a, control), self._condition(b, control)
+        for constant, own, other in ((b, second, first), (a, first, second)):
+            if isinstance(constant, ConstantInt):
+                return other if constant.value == (opcode == "and") else own
+        assumptions = tuple(dict.fromkeys(first.assumptions + second.assumptions))
+        if not either_leaves:
+            together = first.exact if first.exact is second.exact else None
+            return (
+                replace(Limit.exactly(together), assumptions=assumptions) if together else NO_LIMIT
+            )
+        return replace(earliest(self._evolution, [first, second], lazy), assumptions=assumptions)
+
+    def _simulated(self, test: Value) -> Limit:
+        evolution = self._evolution
+        count = first_iteration_where(self._loop, test, self._exit_if, evolution.most_iterations)
+        if count is None:
+            return NO_LIMIT
+        return Limit.exactly(evolution.constant(count, _SIMULATED_WIDTH))
+
+    def _without_overflow(self, call: Call) -> Comparison | None:
+        """The test to stay, where the exit depends on whether `x op constant` overflows."""
+        name, constant = intrinsic_name(call), call.operands[1] if call.arguments[1:] else None
+        if not name.endswith(".with.overflow") or not isinstance(constant, ConstantInt):
+            return None
+        sign, width = SIGNED if name[0] == "s" else UNSIGNED, constant.type.width
+        low, high, by = sign.lowest(width), sign.highest(width), sign.read(constant.value, width)
+        if name[1:4] != "mul":
+            by = by if name[1:4] == "add" else -by
+            low, high = max(low, low - by), min(high, high - by)
+        elif by:
+            a, b = (low, high) if by > 0 else (high, low)
+            low, high = max(low, -(-a // by)), min(high, b // by)
+        value = self._evolution.translator.of(call.arguments[0])
+        if low == sign.lowest(width):
+            safe = Comparison(sign.at_most, value, value.constant(high))
+        elif high == sign.highest(width):
+            safe = Comparison(sign.at_least, value, value.constant(low))
+        else:
+            safe = Comparison(Predicate.ULE, value - low, value.constant(high - low))
+        return safe if self._exit_if else safe.asking(safe.predicate.inverse)
+
+    def _solve(self, stay: Comparison | None, control: Control, may_assume: bool) -> Limit:
+        if stay is None:
+            return NO_LIMIT
+        loop, seen_from = self._loop, self._evolution.scopes.seen_from
+        stay = Comparison(stay.predicate, seen_from(stay.lhs, loop), seen_from(stay.rhs, loop))
+        if stay.lhs.is_invariant(loop) and not stay.rhs.is_invariant(loop):
+            stay = stay.swapped
+        question = Question(loop, control, [] if may_assume else None)
+        limit = _while(question, normalize(stay))
+        if limit and question.assumptions:
+            return replace(limit, assumptions=tuple(dict.fromkeys(question.assumptions)))
+        return limit
+
+
+def earliest(evolution: Evolution, limits: list[Limit], lazy: bool) -> Limit:
+    """Of tests each of which ends the loop. If `lazy`, one is made only once those before pass."""
+    bounds = [limit.constant_max for limit in limits if limit.constant_max]
+    if not bounds:
+        return NO_LIMIT
+    most = evolution.constant(min(b.value for b in bounds), max(b.width for b in bounds))
+    smallest = evolution.extremes.smallest
+    counts = [limit.exact for limit in limits if limit.exact]
+    return Limit(
+        smallest(counts, lazy) if len(counts) == len(limits) else None,
+        most,
+        smallest([limit.symbolic_max for limit in limits if limit.symbolic_max], lazy),
+    )
+
+
+def _while(question: Question, stay: Comparison) -> Limit:
+    (predicate, lhs, rhs), sign = stay, stay.sign
+    if isinstance(rhs, Const) and (counter := question.affine(lhs)):
+        region = Range.passing(predicate, rhs.value, rhs.width)
+        if (count := _steps_within(counter, region)) is not None:
+            return Limit.exactly(rhs.constant(count))
+    must_fail = rhs.is_invariant(question.loop) and question.must_fail(lhs)
+    if must_fail:
+        lhs = _with_flags_of_a_finite_loop(question, stay)
+    match predicate:
+        case Predicate.NE:
+            return until_zero(question, lhs - rhs)
+        case Predicate.EQ:
+            gap = lhs - rhs
+            differ = isinstance(gap, Const) and gap.value
+            return Limit.exactly(gap.constant(0)) if differ else NO_LIMIT
+        case sign.less:
+            return while_below(question, lhs, rhs, sign)
+        case sign.greater:
+            return while_above(question, lhs, rhs, sign)
+        case sign.at_most:
+            # A test that can fail is not against the highest value. Otherwise more bits are needed.
+            width = rhs.width if must_fail else 2 * rhs.width
+            return while_below(
+                question, lhs.resized(width, sign), rhs.resized(width, sign) + 1, sign
+            )
+    return while_above(question, lhs, rhs - 1, sign) if must_fail else NO_LIMIT
+
+
+def _steps_within(counter: Recurrence, region: Range) -> int | None:
+    """When a recurrence of constants first passes an end of the region, if it lands outside."""
+    start, step = counter.operands
+    if not isinstance(start, Const) or not isinstance(step, Const):
+        return None
+    if not region.has(start.value):
+        return 0
+    modulus = 1 << region.width
+    if step.signed > 0:
+        count = ((region.last - start.value) % modulus + step.value) % modulus // step.value
+    else:
+        count = ((region.start - start.value) % modulus + step.value) % modulus // step.value
+    return None if region.has(start.value + count * step.value) else count
+
+
+def _with_flags_of_a_finite_loop(question: Question, stay: Comparison) -> Expr:
+    """A step that is a power of two repeats its values after one lap, so it cannot finish one."""
+    (predicate, tested, _), sign = stay, stay.sign
+    extended = isinstance(tested, Extension) and tested.sign is UNSIGNED
+    counter = question.affine(tested.operands[0] if extended else tested)
+    if counter is None:
+        return tested
+    if isinstance(counter.step, Const) and is_power_of_two(abs(counter.step.signed)):
+        counter = question.with_flags(counter, NW)
+    if extended:
+        return tested.evolution.intern(Extension, counter, tested.width, UNSIGNED)
+    # Past the wrap, a rising counter meets only lower values, which would not leave either.
+    if predicate is sign.less and counter.flags & NW and counter.step.is_positive:
+        return question.with_flags(counter, sign.flag)
+    return counter

@@ -1,0 +1,354 @@
+"""The nodes of the algebra. They are interned for one function, so `is` compares them.
+
+A pointer is an integer as wide as its address. Wrap flags are facts about a node wherever it is
+defined, so they are no part of its identity and may be added at any time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.ranges import NSW, NUW, NW, SIGNED, UNSIGNED, Range, Sign, to_signed
+from miniopt.ir import Argument, Instruction, PointerType, Value
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+_NO_LEAVES: frozenset[Any] = frozenset()
+
+
+class Pick(Enum):
+    """Which operand a minimum or maximum takes. The value is its place in the order of kinds."""
+
+    UMAX = 8
+    SMAX = 9
+    UMIN = 10
+    SMIN = 11
+    UMIN_SEQ = 12  # a zero hides any poison in the operands after it
+
+    @staticmethod
+    def of(sign: Sign, greatest: bool) -> Pick:
+        return Pick(8 + sign.is_signed + 2 * (not greatest))
+
+    def __init__(self, rank: int) -> None:
+        self.sign = SIGNED if rank % 2 else UNSIGNED
+        self.greatest = rank < 10
+
+
+class Expr:
+    """Arithmetic on nodes simplifies as it builds. A Python integer stands for a constant."""
+
+    flags = 0
+
+    def __init__(
+        self, evolution: Evolution, width: int, operands: tuple[Expr, ...], *rank: Any
+    ) -> None:
+        self.evolution = evolution
+        self.width = width
+        self.operands = operands
+        self.order: tuple[Any, ...] = (*rank, len(operands), *[o.order for o in operands], width)
+        """Sorts the operands of a commutative node as LLVM does: simple kinds first."""
+        self.size: int = 1
+        self.leaves: frozenset[Unknown | Recurrence] = _NO_LEAVES
+        """The unknowns and recurrences at any depth."""
+        self.ranges: dict[Sign, Range] = {}
+        for operand in operands:
+            self.size += operand.size
+            self.leaves |= operand.leaves
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        """The same operation on other operands, without its flags."""
+        return self
+
+    def mapped(self, change: Callable[[Expr], Expr]) -> Expr:
+        operands = tuple(map(change, self.operands))
+        return self if operands == self.operands else self.rebuilt(operands)
+
+    def learn(self, flags: int) -> None:
+        if flags & ~self.flags:
+            self.flags |= flags
+            self.ranges.clear()
+
+    def constant(self, value: Expr | int) -> Expr:
+        return self.evolution.constant(value, self.width) if isinstance(value, int) else value
+
+    def plus(self, other: Expr | int, flags: int = 0) -> Expr:
+        return self.evolution.algebra.add((self, self.constant(other)), flags)
+
+    def times(self, other: Expr | int, flags: int = 0) -> Expr:
+        return self.evolution.algebra.multiply((self, self.constant(other)), flags)
+
+    __add__, __mul__ = plus, times
+
+    def __sub__(self, other: Expr | int) -> Expr:
+        if isinstance(other, int):
+            return self.plus(-other)
+        return self.evolution.algebra.subtract(self, other)
+
+    def __neg__(self) -> Expr:
+        return self.times(-1)
+
+    def __invert__(self) -> Expr:
+        return self.evolution.extremes.complement(self)
+
+    def __floordiv__(self, other: Expr | int) -> Expr:
+        return self.evolution.division.divide(self, self.constant(other))
+
+    def __mod__(self, other: Expr | int) -> Expr:
+        return self.evolution.division.remainder(self, self.constant(other))
+
+    def minimum(self, other: Expr | int, sign: Sign = UNSIGNED) -> Expr:
+        return self.evolution.extremes.pick(Pick.of(sign, False), (self, self.constant(other)))
+
+    def maximum(self, other: Expr | int, sign: Sign = UNSIGNED) -> Expr:
+        return self.evolution.extremes.pick(Pick.of(sign, True), (self, self.constant(other)))
+
+    def resized(self, width: int, sign: Sign = UNSIGNED) -> Expr:
+        if width == self.width:
+            return self
+        casts = self.evolution.casts
+        return (
+            casts.truncate(self, width) if width < self.width else casts.extend(self, width, sign)
+        )
+
+    def range(self, sign: Sign) -> Range:
+        """An arc that holds the value, chosen to be tight when read with this sign."""
+        found = self.ranges.get(sign)
+        if found is None:
+            found = self.ranges[sign] = self.evolution.bounds.range_of(self, sign)
+        return found
+
+    def least(self, sign: Sign = UNSIGNED) -> int:
+        return self.range(sign).extent(sign)[0]
+
+    def most(self, sign: Sign = UNSIGNED) -> int:
+        return self.range(sign).extent(sign)[1]
+
+    def equals(self, value: int) -> bool:
+        return isinstance(self, Const) and self.value == value % (1 << self.width)
+
+    @property
+    def is_positive(self) -> bool:
+        return self.least(SIGNED) > 0
+
+    @property
+    def is_negative(self) -> bool:
+        return self.most(SIGNED) < 0
+
+    @property
+    def is_non_negative(self) -> bool:
+        return self.least(SIGNED) >= 0
+
+    @property
+    def is_nonzero(self) -> bool:
+        return self.least() > 0
+
+    @property
+    def has_recurrence(self) -> bool:
+        return any(type(leaf) is Recurrence for leaf in self.leaves)
+
+    def is_invariant(self, loop: Loop) -> bool:
+        """Whether it has one value for as long as the loop runs."""
+        for leaf in self.leaves:
+            if isinstance(leaf, Unknown):
+                if not loop.is_invariant(leaf.value):
+                    return False
+            elif self.evolution.dominators.dominates(loop.header, leaf.loop.header):
+                return False
+        return True
+
+    def is_ready(self, loop: Loop) -> bool:
+        """Whether it is invariant and can be computed before the loop starts."""
+        dominates = self.evolution.dominators.strictly_dominates
+        for leaf in self.leaves:
+            if isinstance(leaf, Recurrence):
+                if not dominates(leaf.loop.header, loop.header):
+                    return False
+            elif isinstance(leaf.value, Instruction) and not dominates(
+                leaf.value.block, loop.header
+            ):
+                return False
+        return True
+
+
+class Const(Expr):
+    __match_args__ = ("value",)
+
+    def __init__(self, evolution: Evolution, value: int, width: int) -> None:
+        super().__init__(evolution, width, (), 0, value)
+        self.value = value
+        self.signed = to_signed(value, width)
+        self.ranges[UNSIGNED] = self.ranges[SIGNED] = Range(width, value, 1)
+
+
+class Unknown(Expr):
+    """An IR value that the algebra does not look into."""
+
+    __match_args__ = ("value",)
+
+    def __init__(self, evolution: Evolution, value: Value, width: int, serial: int) -> None:
+        self.value = value
+        self.is_pointer = isinstance(value.type, PointerType)
+        match value:
+            case Argument():
+                place = (1, value.function.arguments.index(value), 0)
+            case Instruction():
+                loop = evolution.loops.loop_of(value.block)
+                place = (2, _opcode_rank(value.opcode), loop.depth if loop else 0)
+            case _:
+                place = (0, 0, 0)
+        super().__init__(evolution, width, (), 14 - self.is_pointer, *place, serial)
+        self.leaves = frozenset({self})
+
+
+_OPCODE_ORDER = (
+    *("invoke", "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and"),
+    *("or", "xor", "alloca", "load", "getelementptr", "icmp", "phi", "call", "select"),
+)
+
+
+def _opcode_rank(opcode: str) -> int:
+    return _OPCODE_ORDER.index(opcode) if opcode in _OPCODE_ORDER else len(_OPCODE_ORDER)
+
+
+class Truncation(Expr):
+    __match_args__ = ("source",)
+
+    def __init__(self, evolution: Evolution, source: Expr, width: int) -> None:
+        super().__init__(evolution, width, (source,), 1)
+        self.source = source
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return operands[0].resized(self.width)
+
+
+class Extension(Expr):
+    __match_args__ = ("source", "sign")
+
+    def __init__(self, evolution: Evolution, source: Expr, width: int, sign: Sign) -> None:
+        super().__init__(evolution, width, (source,), 2 + sign.is_signed)
+        self.source = source
+        self.sign = sign
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return operands[0].resized(self.width, self.sign)
+
+
+class Sum(Expr):
+    """Flat and sorted: a constant, if there is one, comes first."""
+
+    __match_args__ = ("operands",)
+
+    def __init__(self, evolution: Evolution, operands: tuple[Expr, ...]) -> None:
+        super().__init__(evolution, operands[0].width, operands, 4)
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return self.evolution.algebra.add(operands)
+
+
+class Product(Expr):
+    """Flat and sorted, like a sum."""
+
+    __match_args__ = ("operands",)
+
+    def __init__(self, evolution: Evolution, operands: tuple[Expr, ...]) -> None:
+        super().__init__(evolution, operands[0].width, operands, 5)
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return self.evolution.algebra.multiply(operands)
+
+
+class Quotient(Expr):
+    """Unsigned."""
+
+    __match_args__ = ("dividend", "divisor")
+
+    def __init__(self, evolution: Evolution, dividend: Expr, divisor: Expr) -> None:
+        super().__init__(evolution, dividend.width, (dividend, divisor), 6)
+        self.dividend, self.divisor = dividend, divisor
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return operands[0] // operands[1]
+
+
+class Recurrence(Expr):
+    """{a,+,b,+,c}: on the loop's iteration n, a + b * C(n, 1) + c * C(n, 2).
+
+    An `owner` is the instruction on whose word the flags rest. They hold only while it is not
+    poison, so a recurrence of the same shape that comes from elsewhere is a different node.
+    """
+
+    __match_args__ = ("operands", "loop")
+
+    def __init__(
+        self, evolution: Evolution, operands: tuple[Expr, ...], loop: Loop, owner: Hashable
+    ) -> None:
+        super().__init__(evolution, operands[0].width, operands, 7, -evolution.position(loop))
+        self.loop = loop
+        self.owner = owner
+        self.start = operands[0]
+        self.is_affine = len(operands) == 2
+        self.leaves |= {self}
+
+    def rebuilt(self, operands: Sequence[Expr], flags: int = 0) -> Expr:
+        owner = self.owner if flags else None
+        return self.evolution.algebra.recurrence(operands, self.loop, flags, owner)
+
+    def learn(self, flags: int) -> None:
+        super().learn(flags | NW if flags & (NUW | NSW) else flags)
+
+    @property
+    def step(self) -> Expr:
+        return self.operands[1] if self.is_affine else self.rebuilt(self.operands[1:])
+
+    def at(self, iteration: Expr) -> Expr:
+        return self.evolution.algebra.evaluate(self, iteration)
+
+
+class Extreme(Expr):
+    __match_args__ = ("pick", "operands")
+
+    def __init__(self, evolution: Evolution, pick: Pick, operands: tuple[Expr, ...]) -> None:
+        super().__init__(evolution, operands[0].width, operands, pick.value)
+        self.pick = pick
+
+    def rebuilt(self, operands: Sequence[Expr]) -> Expr:
+        return self.evolution.extremes.pick(self.pick, operands)
+
+
+def in_order(operands: Sequence[Expr]) -> tuple[Expr, ...]:
+    return tuple(sorted(operands, key=lambda operand: operand.order))
+
+
+def split_offset(expr: Expr) -> tuple[int, tuple[Expr, ...]]:
+    """The constant term, and the other terms."""
+    terms = expr.operands if isinstance(expr, Sum) else (expr,)
+    return (terms[0].value, terms[1:]) if isinstance(terms[0], Const) else (0, terms)
+
+
+def split_scale(expr: Expr) -> tuple[int, tuple[Expr, ...]]:
+    """The constant factor, and the other factors."""
+    factors = expr.operands if isinstance(expr, Product) else (expr,)
+    return (factors[0].value, factors[1:]) if isinstance(factors[0], Const) else (1, factors)
+
+
+def as_difference(expr: Expr) -> tuple[Expr, Expr] | None:
+    """(a, b) if the node is a + -1 * b."""
+    if isinstance(expr, Sum) and len(expr.operands) == 2:
+        for negated, other in (expr.operands, expr.operands[::-1]):
+            match negated:
+                case Product((Const(signed=-1), subtrahend)):
+                    return other, subtrahend
+    return None
+
+
+def constant_difference(a: Expr, b: Expr) -> int | None:
+    """a - b, where that is evidently a constant. It builds no node."""
+    if isinstance(a, Recurrence) and isinstance(b, Recurrence):
+        parallel = a.loop is b.loop and a.operands[1:] == b.operands[1:]
+        return constant_difference(a.start, b.start) if parallel else None
+    (first, rest), (second, other) = split_offset(a), split_offset(b)
+    return (first - second) % (1 << a.width) if rest == other else None

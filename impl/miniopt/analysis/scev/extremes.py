@@ -1,0 +1,103 @@
+"""Builds minima and maxima."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.scev.comparisons import Comparison, is_evident
+from miniopt.analysis.scev.expressions import (
+    Const,
+    Expr,
+    Extreme,
+    Pick,
+    Product,
+    Quotient,
+    Sum,
+    Unknown,
+    in_order,
+)
+from miniopt.ir import Predicate
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+
+class Extremes:
+    def __init__(self, evolution: Evolution) -> None:
+        self._evolution = evolution
+
+    def pick(self, pick: Pick, operands: Sequence[Expr]) -> Expr:
+        flat: list[Expr] = []
+        for operand in operands:
+            nested = isinstance(operand, Extreme) and operand.pick is pick
+            flat += operand.operands if nested else (operand,)
+        flat = list(dict.fromkeys(flat))
+        kept = self._prune_sequence(flat) if pick is Pick.UMIN_SEQ else _prune(pick, flat)
+        return kept[0] if len(kept) == 1 else self._evolution.intern(Extreme, pick, tuple(kept))
+
+    def smallest(self, counts: Sequence[Expr], sequential: bool) -> Expr:
+        """The unsigned minimum of values of any widths."""
+        width = max(count.width for count in counts)
+        pick = Pick.UMIN_SEQ if sequential else Pick.UMIN
+        return self.pick(pick, [count.resized(width) for count in counts])
+
+    def complement(self, expr: Expr) -> Expr:
+        """~min(~a, ~b) is max(a, b)."""
+        if isinstance(expr, Extreme) and expr.pick is not Pick.UMIN_SEQ:
+            plain = [inner for operand in expr.operands if (inner := _complemented(operand))]
+            if len(plain) == len(expr.operands):
+                return self.pick(Pick.of(expr.pick.sign, not expr.pick.greatest), plain)
+        return expr.constant(-1) - expr
+
+    def _prune_sequence(self, operands: list[Expr]) -> list[Expr]:
+        """Two neighbours need no order if the first hides no poison of the second."""
+        kept = operands[:1]
+        for operand in operands[1:]:
+            before = kept[-1]
+            if _may_divide_by_zero(operand):
+                kept.append(operand)
+            elif before.is_nonzero or self._poisons(operand) <= self._poisons(before, surely=True):
+                kept[-1] = before.minimum(operand)
+            elif not is_evident(Comparison(Predicate.ULE, before, operand)):
+                kept.append(operand)
+        return kept if len(kept) in (1, len(operands)) else self._prune_sequence(kept)
+
+    def _poisons(self, expr: Expr, surely: bool = False) -> set[Expr]:
+        """The unknowns whose poison may reach the node, or surely does."""
+        if isinstance(expr, Unknown):
+            return set() if self._evolution.flow.is_never_poison(expr.value) else {expr}
+        if surely and isinstance(expr, Extreme) and expr.pick is Pick.UMIN_SEQ:
+            return set()
+        return set().union(*(self._poisons(operand, surely) for operand in expr.operands))
+
+
+def _prune(pick: Pick, operands: list[Expr]) -> list[Expr]:
+    """Folds the constants, and drops an operand that evidently loses to its neighbour."""
+    sign, width = pick.sign, operands[0].width
+    ordered = list(in_order([o for o in operands if not isinstance(o, Const)]))
+    if constants := [sign.read(o.value, width) for o in operands if isinstance(o, Const)]:
+        best = operands[0].constant(max(constants) if pick.greatest else min(constants))
+        ordered.insert(0, best)
+    wins = sign.at_least if pick.greatest else sign.at_most
+    kept = ordered[:1]
+    for operand in ordered[1:]:
+        if is_evident(Comparison(wins, kept[-1], operand)):
+            continue
+        if is_evident(Comparison(wins, operand, kept[-1])):
+            kept.pop()
+        kept.append(operand)
+    return kept
+
+
+def _complemented(expr: Expr) -> Expr | None:
+    match expr:
+        case Sum((Const(signed=-1), Product((Const(signed=-1), inner)))):
+            return inner
+    return None
+
+
+def _may_divide_by_zero(expr: Expr) -> bool:
+    if isinstance(expr, Quotient) and not expr.divisor.is_nonzero:
+        return True
+    return any(map(_may_divide_by_zero, expr.operands))

@@ -1,0 +1,181 @@
+"""What control flow guarantees: the tests passed on the way, and where poison would be fatal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from miniopt.analysis import effects
+from miniopt.analysis.cfg import single_predecessor
+from miniopt.analysis.known_bits import Query
+from miniopt.analysis.known_bits.definedness import _is_soon_needed as is_soon_needed
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.expressions import Expr, Recurrence
+from miniopt.analysis.shapes import logical_operands
+from miniopt.ir import Block, Branch, Call, Instruction, Store, Value
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+Condition = tuple[Value, bool]
+"""An i1 and the value that it is known to have."""
+
+# As in LLVM, straight-line code longer than this is not searched for a way out.
+_LONGEST_RUN = 32
+# Only so many blocks and assumptions before a loop are read, which keeps the analysis linear.
+_FARTHEST = 64
+
+
+def conjuncts(condition: Condition) -> Iterator[Condition]:
+    """The parts of a true `and` or a false `or`."""
+    value, truth = condition
+    pending, seen = [value], set()
+    while pending and len(seen) < _FARTHEST:
+        value = pending.pop()
+        if value in seen:
+            continue
+        seen.add(value)
+        parts = logical_operands(value)
+        if parts and (parts[0] == "and") == truth:
+            pending += parts[:0:-1]
+        else:
+            yield value, truth
+
+
+class Flow:
+    def __init__(self, evolution: Evolution) -> None:
+        self._evolution = evolution
+        self._entries: dict[Loop, list[Condition]] = {}
+
+    @cached_property
+    def assumptions(self) -> list[Call]:
+        calls = (i for i in self._evolution.function.instructions() if isinstance(i, Call))
+        return [call for call in calls if call.intrinsic == "assume"]
+
+    @cached_property
+    def _assumed_in(self) -> dict[Block, list[Condition]]:
+        found: dict[Block, list[Condition]] = {}
+        for call in self.assumptions:
+            found.setdefault(call.block, []).append((call.operands[0], True))
+        return found
+
+    def _assumed_above(self, block: Block) -> list[Condition]:
+        above = islice(self._evolution.dominators.ancestors(block), _FARTHEST)
+        return [c for b in above for c in self._assumed_in.get(b, ())][:_FARTHEST]
+
+    def entry_conditions(self, loop: Loop) -> list[Condition]:
+        """The nearest first."""
+        if loop not in self._entries:
+            edges = islice(self._edges_to(loop), _FARTHEST)
+            self._entries[loop] = [*_taken(edges), *self._assumed_above(loop.header)]
+        return self._entries[loop]
+
+    def _edges_to(self, loop: Loop) -> Iterator[tuple[Block, Block]]:
+        """Edges that every path into the loop takes."""
+        source, target = loop.predecessor, loop.header
+        while source:
+            yield source, target
+            source, target = single_predecessor(source), source
+            if source is None and (around := self._evolution.loops.loop_of(target)):
+                source, target = around.predecessor, around.header
+
+    def backedge_conditions(self, loop: Loop) -> list[Condition]:
+        latch = loop.latch
+        if latch is None:
+            return []
+        edges = [(latch, loop.header)]
+        for block in islice((latch, *self._evolution.dominators.ancestors(latch)), _FARTHEST):
+            if block is loop.header:
+                break
+            if source := single_predecessor(block):
+                edges.append((source, block))
+        return [*_taken(edges), *self._assumed_in.get(latch, ()), *self._assumed_above(latch)]
+
+    def is_never_poison(self, value: Value) -> bool:
+        return Query(self._evolution.bits.assumptions, None).is_never_poison(value)
+
+    def vouches_for(self, instruction: Instruction, operands: Sequence[Expr]) -> bool:
+        """Whether it is executed wherever the operands are defined, and must not be poison."""
+        return is_soon_needed(instruction, poison=True) and self._reaches(operands, instruction)
+
+    def enters(self, operands: Sequence[Expr], loop: Loop) -> bool:
+        """Whether the loop is sure to start once the operands are defined."""
+        return self._reaches(operands, loop.header.instructions[0])
+
+    def _reaches(self, operands: Sequence[Expr], goal: Instruction) -> bool:
+        definitions = {self._evolution.function.entry.instructions[0]}
+        for leaf in (leaf for operand in operands for leaf in operand.leaves):
+            if isinstance(leaf, Recurrence):
+                definitions.add(leaf.loop.header.instructions[0])
+            elif isinstance(leaf.value, Instruction):
+                definitions.add(leaf.value)
+        # Every definition dominates the goal, so the first one met going back is the last made.
+        before = goal.block.instructions[: self._index[goal] + 1][-_LONGEST_RUN - 1 :]
+        loop = self._evolution.loops.loop_of(goal.block)
+        if loop and before[0] is loop.header.instructions[0] and (preheader := loop.preheader):
+            before = preheader.instructions[-_LONGEST_RUN:] + before
+        for instruction in reversed(before):
+            if instruction is not goal and not effects.always_continues(instruction):
+                return False
+            if instruction in definitions:
+                return True
+        return False
+
+    @cached_property
+    def _index(self) -> dict[Instruction, int]:
+        blocks = self._evolution.function.blocks
+        return {item: index for block in blocks for index, item in enumerate(block.instructions)}
+
+    def poison_is_fatal(self, value: Instruction, loop: Loop) -> bool:
+        """Whether the loop can be neither left nor continued once the value is poison."""
+        exits, dominates = loop.exiting_blocks, self._evolution.dominators.dominates
+        if len(exits) != 1 or not self.has_only_plain_exits(loop):
+            return False
+        tainted, pending = {value}, [value]
+        while pending:
+            source = pending.pop()
+            for user in source.users:
+                if source in effects.operands_that_must_be_defined(user, poison=True) and all(
+                    dominates(user.block, block) for block in (*exits, *loop.latches)
+                ):
+                    return True
+                spreads = user.block in loop and effects.propagates_poison(user, source)
+                if spreads and user not in tainted:
+                    tainted.add(user)
+                    pending.append(user)
+        return False
+
+    def has_only_plain_exits(self, loop: Loop) -> bool:
+        """Whether no call in it can unwind or fail to return."""
+        return all(map(effects.always_continues, _instructions(loop)))
+
+    def must_end(self, loop: Loop) -> bool:
+        """Whether running for ever would be undefined behaviour."""
+        attributes = self._evolution.function.attributes
+        if "willreturn" in attributes:
+            return True
+        return ("mustprogress" in attributes or _is_marked(loop, "mustprogress")) and not any(
+            not item.is_simple if isinstance(item, Store) else effects.has_side_effects(item)
+            for item in _instructions(loop)
+        )
+
+
+def _instructions(loop: Loop) -> Iterator[Instruction]:
+    return (instruction for block in loop.blocks for instruction in block.instructions)
+
+
+def _taken(edges: Iterable[tuple[Block, Block]]) -> Iterator[Condition]:
+    for source, target in edges:
+        match source.terminator:
+            case Branch(condition, if_true, if_false) if if_true is not if_false:
+                yield condition, if_true is target
+
+
+def _is_marked(loop: Loop, option: str) -> bool:
+    module = loop.header.function.module
+    nodes = {latch.terminator.metadata.get("llvm.loop", "") for latch in loop.latches}
+    options = re.findall(r"!\d+", module.node(nodes.pop())) if len(nodes) == 1 else []
+    return any(module.node(node) == f'!{{!"llvm.loop.{option}"}}' for node in options)

@@ -1,0 +1,101 @@
+"""Recognizes the phis of a loop's header that are recurrences."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.expressions import Expr, Recurrence, Sum, Unknown
+from miniopt.analysis.scev.ranges import NSW, NUW, NW
+from miniopt.analysis.shapes import other_operand
+from miniopt.ir import BinaryOp, GetElementPtr, Instruction, Phi, Value
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+_FLAG_BITS = {"nuw": NUW, "nsw": NSW, "disjoint": NUW | NSW, "inbounds": NSW, "nusw": NSW}
+
+
+def wrap_flags(instruction: Instruction) -> int:
+    """What the instruction promises, on pain of being poison."""
+    flags = 0
+    for word in instruction.flags:
+        flags |= _FLAG_BITS.get(word, 0)
+    return flags
+
+
+def induction_variable(evolution: Evolution, phi: Phi, loop: Loop) -> Expr | None:
+    starts = {value for value, block in phi.incoming if block not in loop}
+    updates = {value for value, block in phi.incoming if block in loop}
+    if len(starts) != 1 or len(updates) != 1:
+        return None
+    (start,), (update,), translator = starts, updates, evolution.translator
+    added = _addend(update, phi)
+    if added and loop.is_invariant(added):
+        return _stepping(evolution, phi, loop, translator.of(start), translator.of(added), update)
+    # The update is read with the phi as an unknown, and what was said in its terms is dropped.
+    itself = translator.record(phi, None)
+    following = translator.of(update)
+    if isinstance(following, Sum) and itself in following.operands:
+        step = evolution.algebra.add([term for term in following.operands if term is not itself])
+        if step.is_invariant(loop) or (isinstance(step, Recurrence) and step.loop is loop):
+            evolution.forget_unknown(phi)
+            return _stepping(evolution, phi, loop, translator.of(start), step, update)
+    elif trailing := _one_step_behind(following, translator.of(start), loop):
+        evolution.forget_unknown(phi)
+        return trailing
+    return None
+
+
+def _addend(update: Value, phi: Phi) -> Value | None:
+    if isinstance(update, BinaryOp) and (update.opcode == "add" or "disjoint" in update.flags):
+        return other_operand(update, phi)
+    return None
+
+
+def _stepping(
+    evolution: Evolution, phi: Phi, loop: Loop, start: Expr, step: Expr, update: Value
+) -> Expr | None:
+    if not start.is_invariant(loop):
+        return None
+    flags = _promised(update, phi, step)
+    flow, algebra = evolution.flow, evolution.algebra
+    checked = bool(flags) and isinstance(update, Instruction) and flow.poison_is_fatal(update, loop)
+    # LLVM lends the flags to every recurrence of this shape, though this one may be idle poison.
+    owner = phi if flags and not checked and not flow.poison_is_fatal(phi, loop) else None
+    result = evolution.translator.record(phi, algebra.recurrence((start, step), loop, flags, owner))
+    if isinstance(result, Recurrence) and result.is_affine:
+        evolution.wrapping.learn_from_ranges(result)
+        if checked:
+            algebra.recurrence((start + step, step), loop, flags)
+    return result
+
+
+def _promised(update: Value, phi: Phi, step: Expr) -> int:
+    if isinstance(update, BinaryOp) and _addend(update, phi):
+        return wrap_flags(update)
+    if (
+        isinstance(update, GetElementPtr)
+        and update.pointer is phi
+        and (flags := wrap_flags(update))
+    ):
+        return NW | NUW if flags & NUW or step.is_non_negative else NW
+    return 0
+
+
+def _one_step_behind(following: Expr, start: Expr, loop: Loop) -> Expr | None:
+    """`phi [f(0)], [f(i + 1)]` is f(i)."""
+    for leaf in following.leaves:
+        if isinstance(leaf, Unknown):
+            if not loop.is_invariant(leaf.value):
+                return None
+        elif not leaf.is_invariant(loop) and not (leaf.loop is loop and leaf.is_affine):
+            return None
+
+    def earlier(expr: Expr, at_start: bool) -> Expr:
+        if isinstance(expr, Recurrence) and expr.loop is loop:
+            before = expr.start - expr.step
+            return before if at_start else expr.rebuilt((before, expr.step))
+        return expr.mapped(lambda operand: earlier(operand, at_start))
+
+    return earlier(following, False) if earlier(following, True) is start else None

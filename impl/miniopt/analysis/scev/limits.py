@@ -1,0 +1,115 @@
+"""The questions and answers of the exit solvers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.comparisons import Comparison
+from miniopt.analysis.scev.expressions import Const, Expr, Extension, Recurrence
+from miniopt.analysis.scev.ranges import SIGNED, Sign
+
+
+class NoWrap(NamedTuple):
+    """While the loop runs, adding the signed step keeps the value within the sign's range."""
+
+    recurrence: Recurrence
+    sign: Sign
+
+
+Assumption = Comparison | NoWrap
+
+
+@dataclass(frozen=True)
+class Limit:
+    """How often the back edge is taken before a test ends the loop. None is unknown.
+
+    An exact count implies both maxima, and either maximum the other.
+    """
+
+    exact: Expr | None = None
+    constant_max: Const | None = None
+    symbolic_max: Expr | None = None
+    or_zero: bool = False
+    """The count is the constant maximum or zero."""
+    assumptions: tuple[Assumption, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.constant_max is not None
+
+    @staticmethod
+    def exactly(count: Expr, most: int | None = None, or_zero: bool = False) -> Limit:
+        bound = count.evolution.constant(count.most() if most is None else most, count.width)
+        count = count if bound.value else bound
+        return Limit(count, bound, count, or_zero)
+
+    @staticmethod
+    def at_most(bound: Const) -> Limit:
+        return Limit(None if bound.value else bound, bound, bound)
+
+
+NO_LIMIT = Limit()
+
+
+class Control(Enum):
+    """How far the end of a loop depends on one test."""
+
+    PARTIAL = auto()  # the loop can end without it
+    JOINT = auto()  # it must fail for the loop to end, and so must another
+    SOLE = auto()  # the loop ends when it first fails, and in no other way
+
+
+@dataclass(frozen=True)
+class Question:
+    loop: Loop
+    control: Control
+    assumptions: list[Assumption] | None
+    """Where a solver may add what it has to assume; None if it may assume nothing."""
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether a defined run that leaves the loop has seen the test fail."""
+        return self.control is not Control.PARTIAL
+
+    def must_fail(self, witness: Expr) -> bool:
+        """Whether every defined run sees the test fail."""
+        flow = witness.evolution.flow
+        return self.is_needed and flow.must_end(self.loop) and flow.has_only_plain_exits(self.loop)
+
+    def guarded(self, expr: Expr) -> Expr:
+        return expr.evolution.counter.guards(self.loop).apply(expr)
+
+    def holds_on_entry(self, comparison: Comparison) -> bool:
+        return comparison.lhs.evolution.prover.on_entry(self.loop, comparison)
+
+    def affine(self, expr: Expr) -> Recurrence | None:
+        mine = isinstance(expr, Recurrence) and expr.loop is self.loop and expr.is_affine
+        return expr if mine and isinstance(expr, Recurrence) else None
+
+    def assume_affine(self, expr: Expr) -> Recurrence | None:
+        """Sees through extensions by assuming that what they extend does not wrap."""
+        assumptions = self.assumptions
+        if assumptions is None:
+            return None
+
+        def widened(part: Expr) -> Expr:
+            part = part if isinstance(part, Recurrence) else part.mapped(widened)
+            if isinstance(part, Extension) and (narrow := self.affine(part.source)):
+                assumptions.append(NoWrap(narrow, part.sign))
+                start = narrow.start.resized(part.width, part.sign)
+                return narrow.rebuilt((start, narrow.step.resized(part.width, SIGNED)))
+            return part
+
+        return self.affine(widened(expr))
+
+    def with_flags(self, recurrence: Recurrence, flags: int) -> Recurrence:
+        """For flags that hold until the test first fails, which a joint exit may outlast."""
+        flags |= recurrence.flags
+        owner = recurrence.owner if self.control is Control.SOLE else object()
+        result = recurrence.evolution.algebra.recurrence(
+            recurrence.operands, self.loop, flags, owner
+        )
+        assert isinstance(result, Recurrence)
+        return result

@@ -1,0 +1,85 @@
+"""Runs the part of a loop that follows from constants alone."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from miniopt.analysis.folding import fold
+from miniopt.analysis.loops import Loop
+from miniopt.ir import Constant, ConstantInt, Freeze, Instruction, Phi, Value
+
+# As in LLVM, a longer chain of instructions between a phi and its use is not followed.
+_LONGEST_CHAIN = 32
+
+_State = Mapping[Value, Constant | None]
+
+
+def first_iteration_where(loop: Loop, test: Value, answer: bool, limit: int) -> int | None:
+    """The test must be computed from one phi of the header and constants."""
+    inputs = _inputs(loop, test)
+    if inputs is None or len(inputs) != 1:
+        return None
+    seen = set()
+    for iteration, state in enumerate(islice(_states(loop, inputs), limit)):
+        result, phis = _evaluate(test, dict(state)), tuple(state.values())
+        if not isinstance(result, ConstantInt) or phis in seen:
+            return None
+        if result.value == answer:
+            return iteration
+        seen.add(phis)
+    return None
+
+
+def value_on_iteration(loop: Loop, phi: Phi, iteration: int) -> Constant | None:
+    return next((s[phi] for s in islice(_states(loop, [phi]), iteration, None)), None)
+
+
+def _inputs(loop: Loop, value: Value) -> list[Phi] | None:
+    """The header's phis that the value is computed from, if all else in it is constant."""
+    phis, seen, level = [], {value}, [value]
+    for _ in range(_LONGEST_CHAIN + 2):
+        following = []
+        for item in level:
+            if isinstance(item, Phi) and item.block is loop.header:
+                phis.append(item)
+            elif isinstance(item, Instruction) and _can_fold(loop, item):
+                following += [o for o in dict.fromkeys(item.operands) if o not in seen]
+                seen.update(item.operands)
+            elif not isinstance(item, Constant):
+                return None
+        level = following
+    return None if level else phis
+
+
+def _can_fold(loop: Loop, instruction: Instruction) -> bool:
+    return instruction.block in loop and not isinstance(instruction, Phi | Freeze)
+
+
+def _states(loop: Loop, wanted: list[Phi]) -> Iterator[_State]:
+    """On each iteration, the wanted phis and all that feed them. None is not a constant."""
+    latch = loop.latch
+    if latch is None:
+        return
+    phis, updates = list(wanted), {}
+    for phi in phis:
+        feeding = _inputs(loop, phi.value_from(latch))
+        updates[phi] = None if feeding is None else phi.value_from(latch)
+        phis += [other for other in feeding or () if other not in phis]
+    state: dict[Value, Constant | None] = {}
+    for phi in phis:
+        start, *others = {value for value, block in phi.incoming if block is not latch}
+        state[phi] = start if isinstance(start, Constant) and not others else None
+    while True:
+        yield state
+        values = dict(state)
+        state = {phi: new and _evaluate(new, values) for phi, new in updates.items()}
+
+
+def _evaluate(value: Value, values: dict[Value, Constant | None]) -> Constant | None:
+    if isinstance(value, Constant):
+        return value
+    if value not in values:
+        assert isinstance(value, Instruction)
+        operands = [_evaluate(operand, values) for operand in value.operands]
+        known = [operand for operand in operands if operand is not None]
+        values[value] = fold(value, known) if len(known) == len(operands) else None
+    return values[value]

@@ -1,0 +1,276 @@
+"""From IR values to expressions. A value is either poison or equal to its expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from miniopt.analysis.effects import argument_attributes, intrinsic_name
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev import choices
+from miniopt.analysis.scev.comparisons import Comparison
+from miniopt.analysis.scev.expressions import (
+    Expr,
+    Extension,
+    Product,
+    Recurrence,
+    split_scale,
+)
+from miniopt.analysis.scev.induction import induction_variable, wrap_flags
+from miniopt.analysis.scev.ranges import NSW, NUW, SIGNED, UNSIGNED, trailing_zeros
+from miniopt.ir import (
+    BinaryOp,
+    Call,
+    CallBase,
+    Cast,
+    ConstantInt,
+    ExtractValue,
+    GetElementPtr,
+    ICmp,
+    Instruction,
+    Phi,
+    Select,
+    StructType,
+    Type,
+    Value,
+    Zero,
+    member_type,
+)
+
+if TYPE_CHECKING:
+    from miniopt.analysis.scev.evolution import Evolution
+
+# A value whose expression has more nodes stays unknown, which bounds the work on each value.
+LARGEST_EXPRESSION = 160
+
+
+class Translator:
+    def __init__(self, evolution: Evolution) -> None:
+        self._evolution = evolution
+        self._known: dict[Value, Expr] = {}
+        self._dependents: dict[Loop | Value, list[Value]] = {}
+
+    def of(self, value: Value) -> Expr:
+        """The value must have a width; see `Evolution.width_of`."""
+        if found := self._known.get(value):
+            return found
+        if isinstance(value, ConstantInt):
+            return self._evolution.constant(value.value, value.type.width)
+        if not isinstance(value, Instruction) or self._evolution.is_too_deep:
+            return self._leaf(value)
+        with self._evolution.deeper():
+            self._prepare_operands(value)
+            return self._known.get(value) or self.record(value, self._translate(value))
+
+    def comparison(self, test: ICmp, truth: bool) -> Comparison | None:
+        """What holds when the test gives that answer."""
+        if not self._evolution.width_of(test.lhs.type):
+            return None
+        predicate = test.predicate if truth else test.predicate.inverse
+        return Comparison(predicate, self.of(test.lhs), self.of(test.rhs))
+
+    def record(self, value: Value, expr: Expr | None) -> Expr:
+        if expr is None or expr.size > LARGEST_EXPRESSION:
+            expr = self._evolution.unknown(value)
+        self._known[value] = expr
+        for leaf in expr.leaves:
+            source = leaf.loop if isinstance(leaf, Recurrence) else leaf.value
+            self._dependents.setdefault(source, []).append(value)
+        return expr
+
+    def forget(self, source: Loop | Value) -> None:
+        """Drops what was said in terms of a loop's recurrences, or of one unknown."""
+        for value in self._dependents.pop(source, ()):
+            self._known.pop(value, None)
+
+    def _leaf(self, value: Value) -> Expr:
+        if isinstance(value, Zero):
+            return self._evolution.constant(0, self._evolution.width_of(value.type))
+        return self._evolution.unknown(value)
+
+    def _prepare_operands(self, root: Instruction) -> None:
+        """Translates a chain of arithmetic from its far end, so that its length needs no stack."""
+        chain = [root]
+        while len(chain) > 1 or self._missing_operand(root):
+            if operand := self._missing_operand(chain[-1]):
+                chain.append(operand)
+            else:
+                last = chain.pop()
+                self.record(last, self._translate(last))
+
+    def _missing_operand(self, instruction: Instruction) -> Instruction | None:
+        if self._is_link(instruction):
+            for operand in instruction.operands:
+                if operand not in self._known and self._is_link(operand):
+                    return operand if isinstance(operand, Instruction) else None
+        return None
+
+    def _is_link(self, value: Value) -> bool:
+        return (
+            isinstance(value, BinaryOp | Cast | GetElementPtr)
+            and value.opcode in ("add", "sub", "mul", "trunc", "zext", "sext", "getelementptr")
+            and bool(self._evolution.width_of(value.type))
+            and self._evolution.dominators.is_reachable(value.block)
+        )
+
+    def _translate(self, instruction: Instruction) -> Expr | None:
+        evolution = self._evolution
+        if not evolution.dominators.is_reachable(instruction.block):
+            return None  # it may even be its own operand
+        match instruction:
+            case BinaryOp():
+                return self._binary(instruction)
+            case Cast(_, source) if evolution.width_of(source.type):
+                return self._cast(instruction)
+            case Phi():
+                loop = evolution.loops.loop_of(instruction.block)
+                if loop and loop.header is instruction.block:
+                    if found := induction_variable(evolution, instruction, loop):
+                        return found
+                return choices.merged(evolution, instruction)
+            case Select(condition, if_true, if_false):
+                return choices.selected(evolution, condition, if_true, if_false)
+            case GetElementPtr():
+                return self._address(instruction)
+            case ExtractValue(aggregate=Call() as call, path=(0,)):
+                name = intrinsic_name(call)
+                if name.endswith(".with.overflow"):
+                    return self._arithmetic(name[1:4], *map(self.of, call.arguments), 0)
+            case CallBase():
+                return self._call(instruction)
+        return None
+
+    def _flags(self, instruction: Instruction, operands: list[Expr], promised: int) -> int:
+        return (
+            promised if promised and self._evolution.flow.vouches_for(instruction, operands) else 0
+        )
+
+    def _arithmetic(self, opcode: str, a: Expr, b: Expr, flags: int) -> Expr:
+        if opcode == "sub":
+            return self._evolution.algebra.subtract(a, b, flags)
+        return a.plus(b, flags) if opcode == "add" else a.times(b, flags)
+
+    def _binary(self, operation: BinaryOp) -> Expr | None:
+        opcode, width = operation.opcode, self._evolution.width_of(operation.type)
+        match operation:
+            case BinaryOp("add" | "sub" | "mul", lhs, rhs):
+                operands = [self.of(lhs), self.of(rhs)]
+                flags = self._flags(operation, operands, wrap_flags(operation))
+                return self._arithmetic(opcode, operands[0], operands[1], flags)
+            case BinaryOp("udiv" | "urem" | "sdiv" | "srem", lhs, rhs):
+                a, b = self.of(lhs), self.of(rhs)
+                if opcode[0] == "u" or (a.is_non_negative and b.is_non_negative):
+                    return a // b if opcode.endswith("div") else a % b
+            case BinaryOp("or", lhs, rhs) if "disjoint" in operation.flags:
+                return self.of(lhs) + self.of(rhs)
+            case BinaryOp("and" | "or" | "xor", lhs, rhs) if width == 1:
+                combine: dict[str, Callable[[Expr, Expr], Expr]]
+                combine = {"and": Expr.minimum, "or": Expr.maximum, "xor": Expr.plus}
+                return combine[opcode](self.of(lhs), self.of(rhs))
+            case BinaryOp("and", lhs, ConstantInt(value=mask)):
+                return self._masked(lhs, mask, width)
+            case BinaryOp("xor", lhs, ConstantInt(value=mask)):
+                return self._flipped(lhs, mask, width)
+            case BinaryOp("shl", lhs, ConstantInt(value=amount)) if amount < width:
+                promised = wrap_flags(operation)
+                if promised == NSW and amount == width - 1:
+                    promised = 0  # the factor would be negative
+                shifted = self.of(lhs)
+                return shifted.times(1 << amount, self._flags(operation, [shifted], promised))
+            case BinaryOp("lshr", lhs, ConstantInt(value=amount)) if amount < width:
+                return self.of(lhs) // (1 << amount)
+            case BinaryOp("ashr", lhs, ConstantInt(value=amount)) if amount < width:
+                return self._sign_extended_field(lhs, amount, width) if amount else self.of(lhs)
+        return None
+
+    def _masked(self, value: Value, mask: int, width: int) -> Expr | None:
+        """A run of bits is cut out by a division and a truncation."""
+        low, high = trailing_zeros(mask, width), mask.bit_length()
+        if not mask:
+            return self._evolution.constant(0, width)
+        holes = (1 << high) - (1 << low) - mask
+        if holes and (high - low == width or holes & ~self._evolution.unknowns.bits(value).zeros):
+            return None
+        whole = self.of(value)
+        scale, factors = split_scale(whole)
+        common = min(trailing_zeros(scale, width), low) if isinstance(whole, Product) else 0
+        if common:
+            whole = whole.rebuilt((whole.constant(scale >> common), *factors))
+        return (whole // (1 << low - common)).resized(high - low).resized(width) * (1 << low)
+
+    def _flipped(self, value: Value, mask: int, width: int) -> Expr | None:
+        if mask == 1 << width - 1:
+            return self.of(value) + mask
+        if mask == (1 << width) - 1:
+            return ~self.of(value)
+        match value:
+            case BinaryOp("and", _, ConstantInt(value=kept)) if kept == mask:
+                field = self.of(value)
+                if isinstance(field, Extension) and field.sign is UNSIGNED:
+                    if mask == (1 << field.source.width) - 1:
+                        return (~field.source).resized(width)
+        return None
+
+    def _sign_extended_field(self, value: Value, amount: int, width: int) -> Expr | None:
+        """`ashr (shl x, n), m` with n >= m, perhaps with a constant added in between."""
+        offset = 0
+        match value:
+            case BinaryOp("add", inner, ConstantInt(signed=added)):
+                value, offset = inner, added >> amount
+        match value:
+            case BinaryOp("shl", x, ConstantInt(value=up)) if amount <= up < width:
+                field = self.of(x).resized(width - amount) * (1 << up - amount) + offset
+                return field.resized(width, SIGNED)
+        return None
+
+    def _cast(self, cast: Cast) -> Expr | None:
+        width = self._evolution.width_of(cast.type)
+        match cast:
+            case Cast("sext", BinaryOp("sub", lhs, rhs) as difference) if "nsw" in difference.flags:
+                a, b = (self.of(side).resized(width, SIGNED) for side in (lhs, rhs))
+                return self._evolution.algebra.subtract(a, b, NSW)
+            case Cast("sext", source):
+                return self.of(source).resized(width, SIGNED)
+            case Cast("trunc" | "zext" | "bitcast" | "ptrtoint" | "ptrtoaddr", source):
+                return self.of(source).resized(width)
+        return None
+
+    def _address(self, step: GetElementPtr) -> Expr | None:
+        base, layout = self.of(step.pointer), self._evolution.function.module.layout
+        indices = [self.of(index).resized(base.width, SIGNED) for index in step.indices]
+        flags = self._flags(step, [base, *indices], wrap_flags(step))
+        offsets, indexed = [base.constant(0)], step.source_type
+        for position, (operand, index) in enumerate(zip(step.indices, indices, strict=True)):
+            field = operand.value if isinstance(operand, ConstantInt) else 0
+            outer, indexed = indexed, member_type(indexed, field) if position else indexed
+            if not _has_fixed_size(outer):
+                return None
+            if position and isinstance(outer, StructType):
+                offsets.append(base.constant(layout.field_offsets(outer)[field]))
+            else:
+                offsets.append(index.times(layout.size_of(indexed), flags))
+        offset = self._evolution.algebra.add(offsets[1:] or offsets, flags)
+        forwards = flags & NUW or (flags & NSW and offset.is_non_negative)
+        return base.plus(offset, NUW if forwards else 0)
+
+    def _call(self, call: CallBase) -> Expr | None:
+        for argument, attributes in argument_attributes(call):
+            if "returned" in attributes and argument.type is call.type:
+                return self.of(argument)
+        name = intrinsic_name(call)
+        if name == "abs":
+            value = self.of(call.arguments[0])
+            return value.maximum(-value, SIGNED)
+        if name not in ("umin", "umax", "smin", "smax", "usub.sat", "uadd.sat"):
+            return None
+        a, b = map(self.of, call.arguments)
+        if name == "usub.sat":
+            return a - a.minimum(b)
+        if name == "uadd.sat":
+            return a.minimum(~b).plus(b, NUW)
+        sign = SIGNED if name[0] == "s" else UNSIGNED
+        return a.maximum(b, sign) if name.endswith("max") else a.minimum(b, sign)
+
+
+def _has_fixed_size(type: Type) -> bool:
+    return "vscale" not in str(type) and "target(" not in str(type)

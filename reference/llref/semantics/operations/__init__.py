@@ -1,0 +1,1 @@
+"""The value, poison and undefined behaviour of each step of the machine."""

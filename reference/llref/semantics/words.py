@@ -1,0 +1,180 @@
+"""The bit-vector interface that the semantics are written against, and its plain implementation."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+Width: TypeAlias = Any
+"""A number of bits, or the JIT's stand-in for a number that it learns only when it runs."""
+
+
+class Word(ABC):
+    """A bit vector. A condition is one bit wide, and an `int` takes the other operand's width.
+
+    A shift by the width or more shifts everything out. Division by zero gives any value.
+    """
+
+    __slots__ = ()
+    width: Width
+
+    @abstractmethod
+    def constant(self, value: int, width: Width) -> Word:
+        """A constant of the same engine."""
+
+    @abstractmethod
+    def apply(self, operation: str, other: Any) -> Word:
+        """One of `ARITHMETIC`."""
+
+    @abstractmethod
+    def test(self, relation: str, other: Any) -> Word:
+        """One of `RELATIONS`."""
+
+    @abstractmethod
+    def scan(self, operation: str) -> Word:
+        """One of `SCANS`."""
+
+    @abstractmethod
+    def resize(self, width: Width) -> Word:
+        """Truncates, or extends with zeros."""
+
+    @abstractmethod
+    def sign_extend(self, width: Width) -> Word: ...
+
+    @abstractmethod
+    def select(self, if_true: Any, if_false: Any) -> Word: ...
+
+    def size(self) -> Word:
+        """The width, as a word of that width."""
+        return self.like(self.width)
+
+    def like(self, value: Word | int) -> Word:
+        return self.constant(value, self.width) if isinstance(value, int) else value
+
+    def pick(self, if_true: Word, if_false: Word | int) -> Word:
+        return self.select(if_true, if_true.like(if_false))
+
+    def __add__(self, other: Word | int) -> Word:
+        return self.apply("add", self.like(other))
+
+    def __sub__(self, other: Word | int) -> Word:
+        return self.apply("sub", self.like(other))
+
+    def __mul__(self, other: Word | int) -> Word:
+        return self.apply("mul", self.like(other))
+
+    def __and__(self, other: Word | int) -> Word:
+        return self.apply("and", self.like(other))
+
+    def __or__(self, other: Word | int) -> Word:
+        return self.apply("or", self.like(other))
+
+    def __xor__(self, other: Word | int) -> Word:
+        return self.apply("xor", self.like(other))
+
+    def __lshift__(self, other: Word | int) -> Word:
+        return self.apply("shl", self.like(other))
+
+    def __rshift__(self, other: Word | int) -> Word:
+        return self.apply("lshr", self.like(other))
+
+    def __invert__(self) -> Word:
+        return self ^ -1
+
+    def __neg__(self) -> Word:
+        return self.like(0) - self
+
+    def eq(self, other: Word | int) -> Word:
+        return self.test("eq", self.like(other))
+
+    def ne(self, other: Word | int) -> Word:
+        return ~self.eq(other)
+
+    def ult(self, other: Word | int) -> Word:
+        return self.test("ult", self.like(other))
+
+    def ugt(self, other: Word | int) -> Word:
+        return self.like(other).test("ult", self)
+
+    def slt(self, other: Word | int) -> Word:
+        return self.test("slt", self.like(other))
+
+    def has(self, bits: int) -> Word:
+        """Whether any of the bits is set."""
+        return (self & bits).ne(0)
+
+    def field(self, start: int, length: int) -> Word:
+        return self >> start & (1 << length) - 1
+
+    def signed_min(self) -> Word:
+        return ~(self.like(-1) >> 1)
+
+
+class Number(Word):
+    """A word whose value is known."""
+
+    __slots__ = ("value", "width")
+
+    def __init__(self, value: int, width: int) -> None:
+        self.value = value & (1 << width) - 1
+        self.width = width
+
+    @property
+    def signed(self) -> int:
+        return int(self.value - (self.value >> self.width - 1 << self.width))
+
+    def constant(self, value: int, width: int) -> Word:
+        return Number(value, width)
+
+    def apply(self, operation: str, other: Word) -> Word:
+        if not isinstance(other, Number):
+            return other.like(self.value).apply(operation, other)
+        return Number(ARITHMETIC[operation](self, other), self.width)
+
+    def test(self, relation: str, other: Word) -> Word:
+        if not isinstance(other, Number):
+            return other.like(self.value).test(relation, other)
+        return _TRUE if RELATIONS[relation](self, other) else _FALSE
+
+    def scan(self, operation: str) -> Word:
+        return Number(SCANS[operation](f"{self.value:0{self.width}b}"), self.width)
+
+    def resize(self, width: int) -> Word:
+        return Number(self.value, width)
+
+    def sign_extend(self, width: int) -> Word:
+        return Number(self.signed, width)
+
+    def select(self, if_true: Word, if_false: Word) -> Word:
+        return if_true if self.value else if_false
+
+
+_FALSE, _TRUE = Number(0, 1), Number(1, 1)
+
+ARITHMETIC: dict[str, Callable[[Number, Number], int]] = {
+    "add": lambda a, b: a.value + b.value,
+    "sub": lambda a, b: a.value - b.value,
+    "mul": lambda a, b: a.value * b.value,
+    "and": lambda a, b: a.value & b.value,
+    "or": lambda a, b: a.value | b.value,
+    "xor": lambda a, b: a.value ^ b.value,
+    "shl": lambda a, b: a.value << min(b.value, a.width),
+    "lshr": lambda a, b: a.value >> min(b.value, a.width),
+    "ashr": lambda a, b: a.signed >> min(b.value, a.width),
+    "udiv": lambda a, b: a.value // (b.value or 1),
+    "urem": lambda a, b: a.value % (b.value or 1),
+}
+RELATIONS: dict[str, Callable[[Number, Number], bool]] = {
+    "eq": lambda a, b: a.value == b.value,
+    "ult": lambda a, b: a.value < b.value,
+    "slt": lambda a, b: a.signed < b.signed,
+    "umul_overflows": lambda a, b: bool(a.value * b.value >> a.width),
+    "smul_overflows": lambda a, b: a.signed * b.signed >> a.width - 1 not in (0, -1),
+}
+SCANS: dict[str, Callable[[str], int]] = {
+    "ctpop": operator.methodcaller("count", "1"),
+    "ctlz": lambda digits: len(digits) - len(digits.lstrip("0")),
+    "bitreverse": lambda digits: int(digits[::-1], 2),
+}
