@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import TypeAlias
 
 from llref.semantics.machine import POISON, Operation
-from miniopt.ir import Block, Instruction, Value
+from miniopt.ir import Block, Function, Instruction, Value
 
 MAX_WIDTH = 1024
 """The widest integer that is executed. The JIT takes seconds to compile wider products."""
@@ -43,6 +43,7 @@ class Parameter:
     may_be_poison: bool = True
     bounds: tuple[int, int] | None = None
     """The half-open, wrapping range in which its values are of use."""
+    is_used: bool = True
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,20 @@ class Program:
     image: Sequence[int]
     """The first cells of memory at the start."""
     results: Sequence[Register]
+    function: Function
     blocks: Mapping[int, Block]
     """By their first step."""
     values: Mapping[Value, Sequence[Register]]
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """Programs that take the same inputs, and whose observations can be compared."""
+
+    parameters: Sequence[Parameter]
+    programs: Sequence[Program]
+    is_closed: bool
+    """Whether the parameters stand for all that the outside can do."""
 
 
 class Label:
@@ -103,12 +115,11 @@ class Assembler:
         c: Register = 0,
         immediate: int = 0,
         width: int = 0,
+        other_width: int = 0,
     ) -> None:
         """The step's width is by default that of `a`, and its other width that of `result`."""
-        widths = self.widths
-        self.steps.append(
-            (operation, result, a, b, c, immediate, width or widths[a], widths[result])
-        )
+        width, other_width = width or self.widths[a], other_width or self.widths[result]
+        self.steps.append((operation, result, a, b, c, immediate, width, other_width))
         self.places.append(self.place)
 
     def compute(

@@ -13,6 +13,7 @@ from llref.semantics.machine import (
     STATE_WIDTH,
     UNDEF,
     UNSET,
+    Control,
     Lane,
     Machine,
     Operation,
@@ -24,6 +25,8 @@ from llref.semantics.machine import (
 from llref.semantics.operations.pointers import CONSTANT, HIDDEN, Life, Pointer
 from llref.semantics.words import Word
 
+BYTES_A_LAP = 128
+"""A loop over this many bytes costs one unit of fuel."""
 _DATA_SHIFT = 4
 _TAG_SHIFT = 12
 
@@ -107,6 +110,17 @@ def store(size: int, big_endian: bool, is_pointer: bool) -> Operation:
 
 
 @cache
+def preset(size: int, big_endian: bool) -> Operation:
+    """A store of an integer, left out if that is poison."""
+
+    def run(m: Machine) -> None:
+        m.goto_if(m.read(3).state.has(POISON))
+        store(size, big_endian, False)(m)
+
+    return run
+
+
+@cache
 def span(writes: bool) -> Operation:
     """Checks an access to operand 2 bytes at operand 1, and gives the first cell."""
 
@@ -131,10 +145,16 @@ def _count_down(m: Machine) -> Word:
     """Ends the step if operand 0 is zero. Otherwise gives it less one, for `_again`."""
     left = m.settle(m.read(0, 64).value)
     m.goto_if(left.eq(0))
+    m.halt_if(_toll(left - 1).ugt(m.get(Control.FUEL)), Status.OUT_OF_FUEL)
     return left - 1
 
 
+def _toll(left: Word) -> Word:
+    return (left & BYTES_A_LAP - 1).eq(BYTES_A_LAP - 1).resize(64)
+
+
 def _again(m: Machine, left: Word) -> None:
+    m.set(Control.FUEL, m.get(Control.FUEL) - _toll(left))
     m.write(left, m.state(0))
     m.repeat()
 

@@ -1,0 +1,149 @@
+"""Attributes and metadata: those that make a value poison or UB, and those that mean nothing.
+
+Whatever is in none of the lists here is unsupported.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache, reduce
+
+from llref.semantics.lowering.context import Context, Lanes
+from llref.semantics.lowering.shapes import size_of
+from llref.semantics.machine import Status
+from llref.semantics.operations import control, pointers
+from llref.semantics.program import Register, Unsupported
+from miniopt.ir import Attributes, Instruction, Module, attribute_value
+
+# These steer code generation, inlining or instrumentation.
+_HINTS = """
+    alwaysinline builtin cold convergent disable_sanitizer_instrumentation fn_ret_thunk_extern hot
+    inlinehint jumptable minsize nobuiltin nocf_check nodivergencesource noduplicate
+    noimplicitfloat noinline nomerge nonlazybind nooutline noprofile noredzone nosanitize_bounds
+    nosanitize_coverage optdebug optforfuzzing optnone optsize safestack sanitize_address
+    sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread shadowcallstack skipprofile
+    speculative_load_hardening ssp sspreq sspstrong strictfp uwtable alignstack vscale_range
+"""
+# Nothing here unwinds, frees, synchronises or calls back, and an endless source is no evidence.
+_ALWAYS_TRUE = "nounwind nofree nosync nocallback mustprogress"
+_FUNCTION = frozenset(f"{_HINTS} {_ALWAYS_TRUE} memory noreturn norecurse willreturn".split())
+_DECLARATION = _FUNCTION | {"speculatable"}
+_VALUE = frozenset(
+    """
+    zeroext signext noext inreg immarg nofree dead_on_unwind writable
+    noundef nonnull range align dereferenceable dereferenceable_or_null sret
+    noalias returned readonly writeonly readnone captures initializes
+    """.split()  # noqa: SIM905
+)
+_VALUE_METADATA = ("nonnull", "align", "dereferenceable", "dereferenceable_or_null", "noundef")
+_METADATA = frozenset(
+    """
+    dbg prof unpredictable llvm.loop annotation nosanitize nontemporal srcloc irr_loop DIAssignID
+    make.implicit heapallocsite pcsections memprof callsite callee_type inline_history
+    range tbaa tbaa.struct callees
+    """.split()  # noqa: SIM905
+).union(_VALUE_METADATA)
+_NAME = re.compile(r"\w*")
+_NUMBER = re.compile(r"(?<![\w!])(?:-?\d+|true|false)")
+
+
+@lru_cache(maxsize=1024)
+def _names(attributes: Attributes) -> frozenset[str]:
+    """String attributes are left out."""
+    return frozenset(name for text in attributes for name in _NAME.findall(text)[:1] if name)
+
+
+def _vet(attributes: Attributes, known: frozenset[str]) -> None:
+    if unknown := _names(attributes) - known:
+        raise Unsupported(f"the attribute {min(unknown)}")
+
+
+def vet_function_attributes(attributes: Attributes, of_declaration: bool = False) -> None:
+    _vet(attributes, _DECLARATION if of_declaration else _FUNCTION)
+
+
+def vet_metadata(kinds: Iterable[str]) -> None:
+    for kind in kinds:
+        if kind not in _METADATA:
+            raise Unsupported(f"the metadata !{kind}")
+
+
+def numbers_in(text: str) -> list[int]:
+    spelled = {"true": "1", "false": "0"}
+    return [int(spelled.get(word, word)) for word in _NUMBER.findall(text)]
+
+
+def assured_bytes(module: Module, attributes: Attributes) -> int:
+    """How many bytes a pointer must reach, if it is not null."""
+    size = max(
+        int(attribute_value(attributes, name) or 0)
+        for name in ("dereferenceable", "dereferenceable_or_null")
+    )
+    if (result := attribute_value(attributes, "sret")) is None:
+        return size
+    if array := re.fullmatch(r"\[(\d+) x i8\]", result):
+        return max(size, int(array[1]))
+    if (type := module.named_types.get(result.removeprefix("%"))) is None:
+        raise Unsupported(f"the attribute sret({result})")
+    return max(size, size_of(type, module.layout))
+
+
+def constrain(cx: Context, registers: Lanes, attributes: Attributes) -> Lanes:
+    """An argument or result, after the attributes on it."""
+    if not attributes:
+        return registers
+    _vet(attributes, _VALUE)
+    return [_constrain(cx, register, attributes) for register in registers]
+
+
+def constrain_by_metadata(cx: Context, registers: Lanes, instruction: Instruction) -> Lanes:
+    metadata = instruction.metadata
+    if bounds := cx.module.attached(metadata, "range"):
+        registers = [_within(cx, register, numbers_in(bounds)) for register in registers]
+    attributes = tuple(
+        " ".join([kind, *map(str, numbers_in(cx.module.node(metadata[kind])))])
+        for kind in _VALUE_METADATA
+        if kind in metadata
+    )
+    return constrain(cx, registers, attributes)
+
+
+def is_aligned(cx: Context, pointer: Register, alignment: int) -> Register:
+    return cx.compute(pointers.is_aligned, 1, pointer, immediate=alignment)
+
+
+def is_nonnull(cx: Context, pointer: Register) -> Register:
+    return cx.binary("xor", cx.is_null(pointer), cx.constant(1, 1))
+
+
+def _constrain(cx: Context, register: Register, attributes: Attributes) -> Register:
+    names = _names(attributes)
+    if "range" in names:
+        register = _within(cx, register, numbers_in(attribute_value(attributes, "range") or ""))
+    if "nonnull" in names:
+        register = _restrict(cx, register, is_nonnull(cx, register))
+    if "align" in names:
+        alignment = int(attribute_value(attributes, "align") or 1)
+        register = _restrict(cx, register, is_aligned(cx, register, alignment))
+    if "noundef" in names:
+        cx.emit(control.noundef, 0, register)
+    if not names.isdisjoint(("dereferenceable", "dereferenceable_or_null", "sret")):
+        size = cx.constant(64, assured_bytes(cx.module, attributes))
+        reaches = cx.compute(pointers.is_dereferenceable, 1, register, size)
+        if names.isdisjoint(("dereferenceable", "sret")):
+            reaches = cx.binary("or", reaches, cx.is_null(register))
+        cx.require(reaches, Status.UB, "the pointer is not dereferenceable")
+    return register
+
+
+def _restrict(cx: Context, register: Register, condition: Register) -> Register:
+    return cx.compute(control.restrict, cx.widths[register], register, condition)
+
+
+def _within(cx: Context, register: Register, bounds: list[int]) -> Register:
+    tests = [
+        cx.test(
+            "ult", cx.binary("sub", register, cx.like(register, low)), cx.like(register, high - low)
+        )
+        for low, high in zip(bounds[::2], bounds[1::2], strict=True)
+    ]
+    return _restrict(cx, register, reduce(lambda a, b: cx.binary("or", a, b), tests))

@@ -1,0 +1,156 @@
+"""A function's blocks, in an order in which every value is lowered before its uses."""
+
+from llref.semantics.lowering import accesses, annotations
+from llref.semantics.lowering.calls import Calls
+from llref.semantics.lowering.context import Context, Lanes
+from llref.semantics.lowering.effects import origins
+from llref.semantics.lowering.values import compute, lanes, scalar
+from llref.semantics.machine import Status
+from llref.semantics.operations import control
+from llref.semantics.operations.pointers import Life
+from llref.semantics.program import Label, Register, Unsupported
+from miniopt.analysis.cfg import reverse_postorder
+from miniopt.ir import (
+    Alloca,
+    Block,
+    Branch,
+    Call,
+    CallBase,
+    Function,
+    Instruction,
+    Jump,
+    Load,
+    Phi,
+    Return,
+    Store,
+    Switch,
+    Unreachable,
+    Value,
+)
+
+
+class Body:
+    def __init__(self, cx: Context, calls: Calls, function: Function) -> None:
+        self._cx, self._calls, self._function = cx, calls, function
+        self._frame = calls.frame(function)
+        self._labels = {block: Label() for block in reverse_postorder(function)}
+        self._phis = {block: block.phis for block in self._labels}
+        self._done: set[Block] = set()
+        self._allocas: list[Register] = []
+        self._is_only_root = function is cx.root and not any(
+            calls.promises.may_reenter(function, callee)
+            for callee in calls.promises.callees(function)
+            if callee
+        )
+
+    def lower(self) -> None:
+        cx, function = self._cx, self._function
+        annotations.vet_function_attributes(function.attributes)
+        cx.bind(self._frame.entry)
+        for index, argument in enumerate(function.arguments):
+            cx.place = f"argument {index + 1} of @{function.name}"
+            registers = self._frame.arguments[index]
+            cx.values[argument] = annotations.constrain(cx, registers, argument.attributes)
+        cx.emit_to(control.jump, self._labels[function.entry])
+        for phis in self._phis.values():
+            for phi in phis:
+                cx.values[phi] = cx.registers(phi.type)
+        breaches = self._calls.promises.breaches(function)
+        for block, label in self._labels.items():
+            cx.bind(label)
+            cx.blocks[label.step] = block
+            self._done.add(block)
+            for instruction in block.instructions:
+                cx.place = instruction
+                if instruction in breaches:
+                    cx.halt(*breaches[instruction])
+                result = self._instruction(instruction)
+                if instruction.metadata:
+                    annotations.vet_metadata(instruction.metadata)
+                    result = annotations.constrain_by_metadata(cx, result, instruction)
+                cx.values[instruction] = result
+
+    def _instruction(self, instruction: Instruction) -> Lanes:
+        cx = self._cx
+        if instruction.opcode not in _CONTROL_AND_MEMORY:
+            return compute(cx, instruction)
+        match instruction:
+            case Phi():
+                return cx.values[instruction]
+            case Jump(target=target):
+                self._edge(instruction.block, target)
+            case Branch(condition=condition, if_true=if_true, if_false=if_false):
+                self._branch(instruction.block, [(scalar(cx, condition), if_true)], if_false)
+            case Call():
+                return self._calls.lower(instruction)
+            case Load():
+                return accesses.load(cx, instruction)
+            case Store():
+                accesses.store(cx, instruction)
+            case Return():
+                self._return(instruction.value)
+            case Alloca():
+                return self._allocate(instruction)
+            case Switch():
+                value = scalar(cx, instruction.condition)
+                cx.emit(control.noundef, 0, value)
+                cases = [(cx.test("eq", value, scalar(cx, k)), to) for k, to in instruction.cases]
+                self._branch(instruction.block, cases, instruction.default)
+            case Unreachable():
+                cx.halt(Status.UB, "it is reached")
+        return ()
+
+    def _allocate(self, alloca: Alloca) -> Lanes:
+        pointer = accesses.allocate(self._cx, alloca)
+        if not self._is_only_root:
+            if alloca.block is not self._function.entry:
+                raise Unsupported("an alloca outside the entry block of a callee")
+            self._allocas += pointer
+        return pointer
+
+    def _branch(self, block: Block, cases: list[tuple[Register, Block]], default: Block) -> None:
+        stubs: dict[Block, Label] = {}
+        for condition, target in cases:
+            direct = not self._phis[target] and target not in self._done
+            label = self._labels[target] if direct else stubs.setdefault(target, Label())
+            self._cx.emit_to(control.branch, label, condition)
+        self._edge(block, default)
+        for target, label in stubs.items():
+            self._cx.bind(label)
+            self._edge(block, target)
+
+    def _edge(self, block: Block, target: Block) -> None:
+        cx = self._cx
+        if phis := self._phis[target]:
+            destinations = [register for phi in phis for register in cx.values[phi]]
+            cx.copy(destinations, [r for phi in phis for r in lanes(cx, phi.value_from(block))])
+        cx.emit_to(control.lap if target in self._done else control.jump, self._labels[target])
+
+    def _return(self, value: Value | None) -> None:
+        cx, function = self._cx, self._function
+        if "noreturn" in function.attributes:
+            cx.halt(Status.UB, "a noreturn function returns")
+        if value is not None:
+            self._check_result(value)
+            result = annotations.constrain(cx, lanes(cx, value), function.result_attributes)
+            cx.copy(self._frame.results, result)
+        for pointer in self._allocas:
+            accesses.set_life(cx, pointer, Life.GONE)
+        cx.emit(control.come_back, 0, self._frame.link)
+
+    def _check_result(self, value: Value) -> None:
+        cx, function = self._cx, self._function
+        if "noalias" in function.result_attributes and not all(
+            isinstance(origin, CallBase) for origin in origins(value)
+        ):
+            cx.halt(Status.GAVE_UP, "it may break the attribute noalias")
+        for argument in function.arguments:
+            if "returned" in argument.attributes and value is not argument:
+                for a, b in zip(lanes(cx, value), cx.values[argument], strict=True):
+                    reason = "it may break the attribute returned"
+                    cx.require(cx.test("eq", a, b), Status.GAVE_UP, reason)
+
+
+_CONTROL_AND_MEMORY = frozenset(
+    {"phi", "br", "call", "load", "store", "ret", "alloca", "switch", "unreachable"}
+)

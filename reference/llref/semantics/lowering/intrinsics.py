@@ -1,0 +1,133 @@
+"""Calls to `llvm.*`, and the two hooks, `llref.defined.*` and `llref.flag`, for instrumented code."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+
+from llref.semantics.lowering import accesses, annotations
+from llref.semantics.lowering.context import Context, Lanes
+from llref.semantics.lowering.shapes import leaves, width_of
+from llref.semantics.lowering.values import lanes, scalar
+from llref.semantics.machine import Status
+from llref.semantics.operations import arithmetic, control, memory, pointers
+from llref.semantics.operations.pointers import Life
+from llref.semantics.program import Register, Unsupported
+from miniopt.ir import CallBase, ConstantInt, Poison, Value
+
+_TYPE_SUFFIX = re.compile(r"(?:\.(?:[ipf]\d|v\d|nxv\d|sl_|a\d)\w*)*$")
+_IDLE = frozenset({"donothing", "sideeffect", "pseudoprobe", "experimental.noalias.scope.decl"})
+_REDUCIBLE = frozenset({"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})
+
+
+@lru_cache(maxsize=1024)
+def base_name(callee: str) -> str:
+    """An intrinsic's name without `llvm.` and its types; empty for any other function."""
+    if not callee.startswith(("llvm.", "llref.")):
+        return ""
+    return _TYPE_SUFFIX.sub("", callee.removeprefix("llvm."))
+
+
+def is_idle(name: str) -> bool:
+    return name in _IDLE or name.startswith("dbg.")
+
+
+def lower(cx: Context, call: CallBase, name: str, arguments: Sequence[Lanes]) -> Lanes:
+    if name in arithmetic.BINARY_INTRINSICS:
+        return [cx.binary(name, a, b) for a, b in zip(*arguments, strict=True)]
+    match name.split("."):
+        case ["abs" | "ctlz" | "cttz" | "ctpop" | "bitreverse"]:
+            operation = arithmetic.unary(name, any(map(_is_set, call.arguments[1:])))
+        case ["bswap"]:
+            operation = arithmetic.bswap(cx.widths[arguments[0][0]] // 8)
+        case ["fshl" | "fshr"]:
+            operation = arithmetic.funnel_shift(name == "fshl")
+        case [operator, "with", "overflow"]:
+            pairs = list(zip(*arguments, strict=True))
+            overflows = arithmetic.overflows(operator[1:], f"n{operator[0]}w")
+            values = [cx.binary(operator[1:], a, b) for a, b in pairs]
+            return values + [cx.compute(overflows, 1, a, b) for a, b in pairs]
+        case ["scmp" | "ucmp"]:
+            width = width_of(leaves(call.type)[0])
+            return [_order(cx, name[0], a, b, width) for a, b in zip(*arguments, strict=True)]
+        case ["vector", "reduce", opcode] if opcode in _REDUCIBLE:
+            return (reduce(lambda a, b: cx.binary(opcode, a, b), arguments[0]),)
+        case ["vector", "reverse"]:
+            return arguments[0][::-1]
+        case ["stepvector"]:
+            return [cx.constant(width_of(leaf), i) for i, leaf in enumerate(leaves(call.type))]
+        case ["expect", *_] | ["ssa", "copy"] | ["threadlocal", "address"]:
+            return arguments[0]
+        case ["ptrmask"]:
+            return [_mask(cx, pointer, mask) for pointer, mask in zip(*arguments, strict=True)]
+        case ["llref", "defined"]:
+            return (cx.compute(control.is_defined, 1, arguments[0][0]),)
+        case _:
+            _effect(cx, call, name, [argument[0] for argument in arguments if argument])
+            return ()
+    return [
+        cx.compute(operation, cx.widths[operands[0]], *operands)
+        for operands in zip(*arguments[: 3 if name.startswith("fsh") else 1], strict=True)
+    ]
+
+
+def _effect(cx: Context, call: CallBase, name: str, arguments: list[Register]) -> None:
+    match name.removesuffix(".inline"):
+        case "assume":
+            cx.require(arguments[0], Status.UB, "the assumption does not hold")
+            for tag, values in call.bundle_values:
+                _assume(cx, tag.strip('"'), values)
+        case "lifetime.start" | "lifetime.end":
+            if accesses.is_on_stack(call.arguments[-1]):
+                life = Life.ALIVE if name == "lifetime.start" else Life.DORMANT
+                accesses.set_life(cx, arguments[-1], life)
+            elif not isinstance(call.arguments[-1], Poison):
+                raise Unsupported(f"llvm.{name} on something other than an alloca")
+        case "memset" | "memcpy" | "memmove" if _is_set(call.arguments[3]):
+            raise Unsupported(f"a volatile llvm.{name}")
+        case "memset":
+            cell = cx.compute(memory.byte_cell, 64, arguments[1])
+            accesses.fill(cx, arguments[0], cx.resize(arguments[2], 64), cell)
+        case "memcpy" | "memmove":
+            size = cx.resize(arguments[2], 64)
+            accesses.move(cx, arguments[0], arguments[1], size, may_overlap=name == "memmove")
+        case "trap" | "ubsantrap":
+            cx.event("a trap")
+            cx.halt(Status.RETURNED, "traps")
+        case "llref.flag":
+            cx.emit(control.raise_flags, 0, arguments[0])
+        case _:
+            raise Unsupported(f"the intrinsic llvm.{name}")
+
+
+def _assume(cx: Context, tag: str, values: list[Value]) -> None:
+    match tag, values:
+        case "ignore" | "cold", _:
+            return
+        case "noundef", [value]:
+            annotations.constrain(cx, lanes(cx, value), ("noundef",))
+            return
+        case "nonnull", [pointer]:
+            holds = annotations.is_nonnull(cx, scalar(cx, pointer))
+        case "align", [pointer, ConstantInt(value=alignment)] if alignment.bit_count() == 1:
+            holds = annotations.is_aligned(cx, scalar(cx, pointer), alignment)
+        case "dereferenceable", [pointer, size]:
+            bytes_ = cx.resize(scalar(cx, size), 64)
+            holds = cx.compute(pointers.is_dereferenceable, 1, scalar(cx, pointer), bytes_)
+            holds = cx.select(cx.test("eq", bytes_, cx.like(bytes_, 0)), cx.constant(1, 1), holds)
+        case _:
+            raise Unsupported(f'this form of the operand bundle "{tag}"')
+    cx.require(holds, Status.UB, f'the assumption "{tag}" does not hold')
+
+
+def _is_set(flag: Value) -> bool:
+    return isinstance(flag, ConstantInt) and flag.value != 0
+
+
+def _order(cx: Context, sign: str, a: Register, b: Register, width: int) -> Register:
+    above, below = (cx.resize(cx.test(sign + side, a, b), width) for side in ("gt", "lt"))
+    return cx.binary("sub", above, below)
+
+
+def _mask(cx: Context, pointer: Register, mask: Register) -> Register:
+    address = cx.compute(pointers.address_of, cx.address_width, pointer)
+    return cx.advance(pointer, cx.binary("sub", cx.binary("and", address, mask), address))

@@ -1,0 +1,238 @@
+"""Constants, and the instructions that only compute."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from llref.semantics.lowering.context import Context, Lanes
+from llref.semantics.lowering.shapes import leaves, member_span, size_of, width_of
+from llref.semantics.machine import Operation
+from llref.semantics.operations import arithmetic, control, pointers
+from llref.semantics.operations.pointers import POINTER_WIDTH
+from llref.semantics.program import Register, Unsupported
+from miniopt.ir import (
+    BINARY_OPCODES,
+    PTR,
+    BinaryOp,
+    Cast,
+    ConstantAggregate,
+    ConstantExpr,
+    ConstantInt,
+    ConstantString,
+    ExtractElement,
+    ExtractValue,
+    Flags,
+    Freeze,
+    GetElementPtr,
+    Global,
+    ICmp,
+    InsertElement,
+    InsertValue,
+    Instruction,
+    Poison,
+    Select,
+    ShuffleVector,
+    StructType,
+    Type,
+    Undef,
+    Value,
+    Zero,
+    lanes_of,
+    member_type,
+)
+
+_ADDRESS_FLAGS = frozenset({"inbounds", "nusw", "nuw"})
+
+
+def lanes(cx: Context, value: Value) -> Lanes:
+    """The registers that hold an operand. Each use of undef is a choice of its own."""
+    known = cx.values.get(value)
+    if known is not None:
+        return known
+    shape = leaves(value.type)
+    match value:
+        case ConstantInt():
+            known = cx.values[value] = (cx.constant(value.type.width, value.value),)
+            return known
+        case Global():
+            return (cx.constant(POINTER_WIDTH, cx.environment.pointer(value)),)
+        case Zero():
+            return [cx.constant(width_of(leaf), 0) for leaf in shape]
+        case Poison():
+            return [cx.poison(width_of(leaf)) for leaf in shape]
+        case Undef():
+            return [_choice(cx, control.undef, leaf) for leaf in shape]
+        case ConstantAggregate(elements=elements):
+            return [lane for element in elements for lane in lanes(cx, element)]
+        case ConstantString(data=data):
+            return [cx.constant(8, byte) for byte in data]
+        case ConstantExpr():
+            return _expression(cx, value)
+    raise Unsupported("inline assembly, blockaddress or another special constant")
+
+
+def scalar(cx: Context, value: Value) -> Register:
+    return lanes(cx, value)[0]
+
+
+def compute(cx: Context, instruction: Instruction) -> Lanes:
+    operands, flags = instruction.operands, instruction.flags
+    match instruction:
+        case BinaryOp():
+            return _binary(cx, instruction.opcode, operands, flags)
+        case Cast():
+            return _cast(cx, instruction.opcode, operands[0], instruction.type, flags)
+        case ICmp(predicate=predicate):
+            if operands[0].type.scalar is PTR:
+                compare = pointers.icmp(cx.address_width, predicate, "samesign" in flags)
+            else:
+                compare = arithmetic.icmp(predicate, "samesign" in flags)
+            pairs = zip(lanes(cx, operands[0]), lanes(cx, operands[1]), strict=True)
+            return [cx.compute(compare, 1, a, b) for a, b in pairs]
+        case Select():
+            condition, if_true, if_false = [lanes(cx, operand) for operand in operands]
+            return list(map(cx.select, _spread(condition, len(if_true)), if_true, if_false))
+        case Freeze():
+            pairs = zip(leaves(instruction.type), lanes(cx, operands[0]), strict=True)
+            return [_choice(cx, control.freeze, leaf, lane) for leaf, lane in pairs]
+        case GetElementPtr():
+            return _address(cx, instruction.source_type, operands, instruction.type, flags)
+        case ExtractValue(path=path):
+            return lanes(cx, operands[0])[member_span(operands[0].type, path)]
+        case InsertValue(path=path):
+            whole = list(lanes(cx, operands[0]))
+            whole[member_span(instruction.type, path)] = lanes(cx, operands[1])
+            return whole
+        case ExtractElement():
+            return (_extract(cx, lanes(cx, operands[0]), operands[1]),)
+        case InsertElement():
+            return _insert(cx, lanes(cx, operands[0]), scalar(cx, operands[1]), operands[2])
+        case ShuffleVector():
+            both = [*lanes(cx, operands[0]), *lanes(cx, operands[1])]
+            return [_extract(cx, both, index) for index in lanes_of(instruction.mask) or ()]
+    for value in (instruction, *operands):
+        leaves(value.type)  # an unsupported type is the better reason
+    raise Unsupported(f"the instruction {instruction.opcode}")
+
+
+def _spread(registers: Lanes, count: int) -> Lanes:
+    return registers if len(registers) == count else [registers[0]] * count
+
+
+def _choice(cx: Context, operation: Operation, leaf: Type, a: Register = 0) -> Register:
+    width = width_of(leaf)
+    result = cx.register(width)
+    chosen_width = cx.address_width if leaf is PTR else width
+    cx.emit(operation, result, a, width=width, other_width=chosen_width)
+    return result
+
+
+def _expression(cx: Context, expression: ConstantExpr) -> Lanes:
+    opcode, operands, flags = expression.opcode, expression.operands, frozenset(expression.flags)
+    if expression.source_type is not None:
+        return _address(cx, expression.source_type, operands, expression.type, flags)
+    if opcode in BINARY_OPCODES:
+        return _binary(cx, opcode, operands, flags)
+    if len(operands) == 1:
+        return _cast(cx, opcode, operands[0], expression.type, flags)
+    raise Unsupported(f"the constant expression {opcode}")
+
+
+def _binary(cx: Context, opcode: str, operands: Sequence[Value], flags: Flags) -> Lanes:
+    left, right = lanes(cx, operands[0]), lanes(cx, operands[1])
+    operation, width = arithmetic.binary(opcode, flags), cx.widths[left[0]]
+    return [cx.compute(operation, width, a, b) for a, b in zip(left, right, strict=True)]
+
+
+def _cast(cx: Context, opcode: str, source: Value, type: Type, flags: Flags) -> Lanes:
+    registers, shape = lanes(cx, source), leaves(type)
+    width = width_of(shape[0])
+    match opcode:
+        case "trunc" | "zext" | "sext":
+            return [cx.compute(arithmetic.cast(opcode, flags), width, a) for a in registers]
+        case "ptrtoint" | "ptrtoaddr":
+            addresses = [cx.compute(pointers.address_of, cx.address_width, a) for a in registers]
+            return [cx.resize(address, width) for address in addresses]
+        case "bitcast" if len(registers) == len(shape):
+            return registers
+        case "bitcast":
+            order = -1 if cx.layout.big_endian else 1
+            low_first = registers[::order]
+            return [_bits(cx, low_first, i * width, width) for i in range(len(shape))][::order]
+    raise Unsupported(f"the instruction {opcode}")
+
+
+def _bits(cx: Context, registers: Lanes, start: int, width: int) -> Register:
+    """A field of the lanes laid end to end. Only the lanes that it overlaps can poison it."""
+    size = cx.widths[registers[0]]
+    pieces = []
+    for index in range(start // size, (start + width - 1) // size + 1):
+        piece, shift = registers[index], index * size - start
+        if shift < 0:
+            piece = cx.binary("lshr", piece, cx.like(piece, -shift))
+        piece = cx.resize(piece, width)
+        pieces.append(cx.binary("shl", piece, cx.like(piece, shift)) if shift > 0 else piece)
+    return reduce(lambda a, b: cx.binary("or", a, b), pieces)
+
+
+def _index_tests(cx: Context, index: Value, count: int) -> list[Register]:
+    """Whether the index names each lane that its type can reach."""
+    at = scalar(cx, index)
+    return [cx.test("eq", at, cx.like(at, i)) for i in range(min(count, 1 << cx.widths[at]))]
+
+
+def _extract(cx: Context, vector: Lanes, index: Value) -> Register:
+    result = cx.poison(cx.widths[vector[0]])
+    if isinstance(index, ConstantInt):
+        return vector[index.value] if index.value < len(vector) else result
+    if not isinstance(index, Poison):
+        for named, lane in zip(_index_tests(cx, index, len(vector)), vector, strict=False):
+            result = cx.select(named, lane, result)
+    return result
+
+
+def _insert(cx: Context, vector: Lanes, value: Register, index: Value) -> Lanes:
+    if isinstance(index, ConstantInt) and index.value < len(vector):
+        return [*vector[: index.value], value, *vector[index.value + 1 :]]
+    tests = _index_tests(cx, index, len(vector))
+    within = reduce(lambda a, b: cx.binary("or", a, b), tests)
+    changed = [cx.select(named, value, lane) for named, lane in zip(tests, vector, strict=False)]
+    width = cx.widths[value]
+    return [
+        cx.compute(control.restrict, width, lane, within)
+        for lane in (*changed, *vector[len(tests) :])
+    ]
+
+
+def _address(
+    cx: Context, type: Type, operands: Sequence[Value], result: Type, flags: Flags
+) -> Lanes:
+    if not flags <= _ADDRESS_FLAGS:
+        raise Unsupported("getelementptr inrange")
+    count, bits = len(leaves(result)), cx.address_width
+    exactness = frozenset({"nsw"} if flags - {"nuw"} else ()) | flags & {"nuw"}
+    current = _spread(lanes(cx, operands[0]), count)
+    for position, index in enumerate(operands[1:]):
+        if position and isinstance(type, StructType):
+            field = (lanes_of(index) or (index,))[0]
+            assert isinstance(field, ConstantInt)
+            offsets = [cx.constant(bits, cx.layout.field_offsets(type)[field.value])] * count
+            type = type.fields[field.value]
+        else:
+            type = member_type(type, 0) if position else type
+            offsets = [
+                _scaled(cx, lane, size_of(type, cx.layout), exactness)
+                for lane in _spread(lanes(cx, index), count)
+            ]
+        if not (isinstance(index, ConstantInt) and index.value == 0):
+            current = [cx.advance(p, n, flags) for p, n in zip(current, offsets, strict=True)]
+    return current
+
+
+def _scaled(cx: Context, index: Register, size: int, exactness: Flags) -> Register:
+    bits = cx.address_width
+    if cx.widths[index] > bits:
+        index = cx.compute(arithmetic.cast("trunc", exactness), bits, index)
+    index = cx.resize(index, bits, signed=True)
+    if size == 1:
+        return index
+    return cx.binary("mul", index, cx.constant(bits, size), exactness)
