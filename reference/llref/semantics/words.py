@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 Width: TypeAlias = Any
 """A number of bits, or the JIT's stand-in for a number that it learns only when it runs."""
@@ -113,7 +113,7 @@ class Word(ABC):
 
 
 class Number(Word):
-    """A word whose value is known."""
+    """A word whose value is known. With one of the solver's terms, it lets the term do the work."""
 
     __slots__ = ("value", "width")
 
@@ -128,14 +128,14 @@ class Number(Word):
     def constant(self, value: int, width: int) -> Word:
         return Number(value, width)
 
-    def apply(self, operation: str, other: Word) -> Word:
+    def apply(self, operation: str, other: Any) -> Word:
         if not isinstance(other, Number):
-            return other.like(self.value).apply(operation, other)
+            return cast(Word, other.applied(operation, self, other))
         return Number(ARITHMETIC[operation](self, other), self.width)
 
-    def test(self, relation: str, other: Word) -> Word:
+    def test(self, relation: str, other: Any) -> Word:
         if not isinstance(other, Number):
-            return other.like(self.value).test(relation, other)
+            return cast(Word, other.tested(relation, self, other))
         return _TRUE if RELATIONS[relation](self, other) else _FALSE
 
     def scan(self, operation: str) -> Word:

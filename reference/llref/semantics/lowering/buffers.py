@@ -45,7 +45,7 @@ def parameters_of(functions: Sequence[Function]) -> list[tuple[Argument, Paramet
     unnamed = (str(number) for number in range(len(functions[0].arguments)))
     for copies in zip(*(function.arguments for function in functions), strict=True):
         argument, shape = copies[0], leaves(copies[0].type)
-        name = f"%{argument.name or next(unnamed)}"
+        name = argument.name or next(unnamed)
         is_used = any(copy.users or copy.attributes != argument.attributes for copy in copies)
         bounds = numbers_in(attribute_value(argument.attributes, "range") or "")
         for index, leaf in enumerate(shape):
@@ -82,7 +82,7 @@ def buffers_for(
     margin = max(_LEAST_MARGIN, 2 * alignment)
     buffers: dict[str, Buffer] = {}
     for argument, name in pointers:
-        placed = environment.reserve(f"*{name}", margin + reach, alignment)
+        placed = environment.reserve(f"*%{name}", margin + reach, alignment)
         environment.objects[placed.name] = placed
         first = next(iter(buffers.values())).object if buffers and may_share else placed
         never_null = any(t.startswith(("dereferenceable(", "sret")) for t in argument.attributes)

@@ -69,7 +69,9 @@ class Calls:
             for value, attributes in zip(call.arguments, call.argument_attributes, strict=True)
         ]
         if name:
-            return constrain(cx, intrinsics.lower(cx, call, name, arguments), call.result_attributes)
+            return constrain(
+                cx, intrinsics.lower(cx, call, name, arguments), call.result_attributes
+            )
         vet_function_attributes(call.attributes, of_declaration=True)
         if isinstance(callee, Function):
             results = self._direct(call, callee, arguments)

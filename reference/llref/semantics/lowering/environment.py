@@ -127,6 +127,8 @@ class Environment:
             raise Unsupported(f"a change to whether {name} is visible")
         if item.linkage in ("extern_weak", "appending") or item.type is not PTR:
             raise Unsupported(f"the linkage or address space of {name}")
+        is_fixed = isinstance(item, Function) or getattr(item, "is_constant", False)
+        self.is_closed &= hidden and is_fixed
         traits = HIDDEN * hidden | MERGEABLE * self._is_mergeable(item)
         if isinstance(item, Function):
             return self.reserve(name, 1, 4, traits, item)

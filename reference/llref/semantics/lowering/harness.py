@@ -68,7 +68,9 @@ class Harness:
         given = cx.parameter(parameter)
         if parameter.role is not Role.POINTER:
             return given
-        first, *others = (cx.constant(POINTER_WIDTH, p) for p in self._buffers[parameter.name].choices)
+        first, *others = (
+            cx.constant(POINTER_WIDTH, p) for p in self._buffers[parameter.name].choices
+        )
         for index, other in enumerate(others, 1):
             first = cx.select(cx.test("eq", given, cx.like(given, index)), other, first)
         return first
@@ -80,7 +82,9 @@ class Harness:
         shape = leaves(cx.root.return_type)
         for index, (leaf, register) in enumerate(zip(shape, frame.results, strict=True)):
             cx.place = "the result" if len(shape) == 1 else f"scalar {index} of the result"
-            cx.observe(cx.compute(pointers.observe(True), 64, register) if leaf is PTR else register)
+            cx.observe(
+                cx.compute(pointers.observe(True), 64, register) if leaf is PTR else register
+            )
         for placed in (*self._globals, *(buffer.object for buffer in self._buffers.values())):
             self._show(placed, placed.size, "at the end")
         cx.halt(Status.RETURNED)

@@ -130,7 +130,9 @@ def _has_odd_width(type: Type) -> bool:
 
 def _float_bits(text: str, size: int) -> int:
     """LLVM prints a float as the double that equals it."""
-    bits = int(text, 16) if text.startswith("0x") else int.from_bytes(struct.pack(">d", float(text)))
+    bits = (
+        int(text, 16) if text.startswith("0x") else int.from_bytes(struct.pack(">d", float(text)))
+    )
     if size == 8:
         return bits
     return int.from_bytes(struct.pack(">f", *struct.unpack(">d", bits.to_bytes(8))))

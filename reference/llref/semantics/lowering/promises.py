@@ -191,7 +191,9 @@ def _doubt(attribute: str) -> Breach:
 
 def _callees(function: Function | None) -> list[Function | None]:
     """The definitions that it calls. None stands for an indirect call."""
-    called = (i.callee for i in function.instructions() if isinstance(i, CallBase)) if function else ()
+    called = (
+        (i.callee for i in function.instructions() if isinstance(i, CallBase)) if function else ()
+    )
     return [
         callee if isinstance(callee, Function) else None
         for callee in called

@@ -50,7 +50,11 @@ class StandIn:
         declared = environment.source.module.function(callee.name)
         if _LIBRARY.fullmatch(callee.name):
             raise Unsupported(f"the library function @{callee.name}")
-        if declared is None or declared.blocks or declared.function_type is not callee.function_type:
+        if (
+            declared is None
+            or declared.blocks
+            or declared.function_type is not callee.function_type
+        ):
             raise Unsupported(f"@{callee.name}, which the source does not declare in this way")
         reached = environment.source_functions
         calls = [

@@ -1,0 +1,19 @@
+"""How hard a check tries."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Effort:
+    exhaustive_bits: int
+    """Every input is tried when the arguments have at most this many bits."""
+    samples: int
+    """How many inputs are tried otherwise."""
+    fuel: int
+    """The most loop iterations and calls in one run of the source."""
+    solver_seconds: float = 0
+
+
+FUZZ = Effort(exhaustive_bits=12, samples=1024, fuel=1024)
+# The fuel sees a 16-bit counter round.
+THOROUGH = Effort(exhaustive_bits=16, samples=16384, fuel=70_000, solver_seconds=2)

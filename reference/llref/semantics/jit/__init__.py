@@ -1,0 +1,1 @@
+"""Sweeps thousands of inputs through native code that is compiled from the operations."""

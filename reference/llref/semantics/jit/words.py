@@ -1,0 +1,159 @@
+"""Words that write LLVM IR. The code can neither trap nor make poison of its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from llref.semantics.words import Width, Word
+
+
+def container(width: int) -> int:
+    """The width of the machine word, or words, that hold a value."""
+    return max(64, 1 << (width - 1).bit_length())
+
+
+@dataclass(frozen=True)
+class LateWidth:
+    """A width that is known only when the step runs."""
+
+    bits: int
+    """Of its container."""
+    name: str
+    """Of the i64 that holds it."""
+
+
+class Code:
+    """One function's body. Each block dominates the next, so any value can be used again."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._known: dict[str, str] = {}
+
+    def fresh(self, expression: str) -> str:
+        name = f"%v{len(self.lines)}"
+        self.lines.append(f"{name} = {expression}")
+        return name
+
+    def pure(self, expression: str) -> str:
+        if expression not in self._known:
+            self._known[expression] = self.fresh(expression)
+        return self._known[expression]
+
+    def resize(self, name: str, bits: int, new_bits: int, extension: str = "zext") -> str:
+        if bits == new_bits:
+            return name
+        return self.pure(
+            f"{extension if bits < new_bits else 'trunc'} i{bits} {name} to i{new_bits}"
+        )
+
+    def constant(self, value: int, width: Width) -> Emitted:
+        bits = width.bits if isinstance(width, LateWidth) else width
+        word = Emitted(self, str(int(value) & (1 << bits) - 1), width)
+        return word if value in (0, 1) else word.wrapped(word.name)
+
+
+class Emitted(Word):
+    """The bits of the container above the width are zero."""
+
+    __slots__ = ("bits", "code", "name", "width")
+
+    def __init__(self, code: Code, name: str, width: Width) -> None:
+        self.code, self.name, self.width = code, name, width
+        self.bits: int = width.bits if isinstance(width, LateWidth) else width
+
+    def __str__(self) -> str:
+        return f"i{self.bits} {self.name}"
+
+    def _op(self, opcode: str, a: str, b: str | int) -> str:
+        return self.code.pure(f"{opcode} i{self.bits} {a}, {b}")
+
+    def _pick(self, condition: str, a: str | int, b: str | int) -> str:
+        return self.code.pure(f"select i1 {condition}, i{self.bits} {a}, i{self.bits} {b}")
+
+    def _exact(self, name: str) -> Emitted:
+        return Emitted(self.code, name, self.width)
+
+    def _spare(self) -> str:
+        spare = self.code.pure(f"sub i64 {self.bits}, {self.width.name}")
+        return self.code.resize(spare, 64, self.bits)
+
+    def _shift_spare(self, opcode: str, name: str) -> str:
+        return self._op(opcode, name, self._spare()) if isinstance(self.width, LateWidth) else name
+
+    def _signed(self) -> str:
+        """Sign-extended through the container."""
+        return self._shift_spare("ashr", self._shift_spare("shl", self.name))
+
+    def wrapped(self, name: str) -> Emitted:
+        if isinstance(self.width, LateWidth):
+            name = self._op("and", name, self._shift_spare("lshr", "-1"))
+        return self._exact(name)
+
+    def constant(self, value: int, width: Width) -> Word:
+        return self.code.constant(value, width)
+
+    def size(self) -> Word:
+        if not isinstance(self.width, LateWidth):
+            return super().size()
+        return self._exact(self.code.resize(self.width.name, 64, self.bits))
+
+    def apply(self, operation: str, other: Emitted) -> Word:
+        a, b = self.name, other.name
+        assert self.bits == other.bits
+        match operation:
+            case "and" | "or" | "xor":
+                return self._exact(self._op(operation, a, b))
+            case "shl" | "lshr":
+                within = self._op("icmp ule", b, self.bits - 1)
+                shifted = self._pick(within, self._op(operation, a, b), 0)
+                return self.wrapped(shifted) if operation == "shl" else self._exact(shifted)
+            case "ashr":
+                amount = self._pick(self._op("icmp ule", b, self.bits - 1), b, self.bits - 1)
+                return self.wrapped(self._op("ashr", self._signed(), amount))
+            case "udiv" | "urem":
+                divisor = self._pick(self._op("icmp eq", b, 0), 1, b)
+                if self.bits == 128:
+                    call = f"call i128 @{operation}128(i128 {a}, i128 {divisor})"
+                    return self._exact(self.code.pure(call))
+                return self._exact(self._op(operation, a, divisor))
+        return self.wrapped(self._op(operation, a, b))
+
+    def test(self, relation: str, other: Emitted) -> Word:
+        assert self.bits == other.bits
+        match relation:
+            case "eq" | "ult":
+                name = self._op(f"icmp {relation}", self.name, other.name)
+            case "slt":
+                high = [self._shift_spare("shl", word.name) for word in (self, other)]
+                name = self._op("icmp slt", *high)
+            case _:
+                # With one factor at the top of the container, it overflows when the width does.
+                sign = relation[0]
+                factor = other._signed() if sign == "s" else other.name
+                extension, wide = "sext" if sign == "s" else "zext", 2 * self.bits
+                high_first = (self._shift_spare("shl", self.name), factor)
+                a, b = (self.code.resize(x, self.bits, wide, extension) for x in high_first)
+                product = self.code.pure(f"mul i{wide} {a}, {b}")
+                low = self.code.resize(product, wide, self.bits)
+                again = self.code.resize(low, self.bits, wide, extension)
+                name = self.code.pure(f"icmp ne i{wide} {product}, {again}")
+        return Emitted(self.code, name, 1)
+
+    def scan(self, operation: str) -> Word:
+        flag = ", i1 false" if operation == "ctlz" else ""
+        name = self.code.pure(f"call i{self.bits} @llvm.{operation}.i{self.bits}({self}{flag})")
+        corrections = {"ctlz": "sub", "bitreverse": "lshr"}
+        if operation in corrections:
+            name = self._shift_spare(corrections[operation], name)
+        return self._exact(name)
+
+    def resize(self, width: Width) -> Emitted:
+        new = Emitted(self.code, "", width)
+        return new.wrapped(self.code.resize(self.name, self.bits, new.bits))
+
+    def sign_extend(self, width: Width) -> Word:
+        new = Emitted(self.code, "", width)
+        return new.wrapped(self.code.resize(self._signed(), self.bits, new.bits, "sext"))
+
+    def select(self, if_true: Emitted, if_false: Emitted) -> Word:
+        return if_true._exact(self.code.pure(f"select {self}, {if_true}, {if_false}"))
