@@ -43,8 +43,8 @@ def confirm(
 ) -> Counterexample | None:
     """The target takes its choices from `noise`. It must be wrong for every choice of the source's.
 
-    `fuel` is what the target must outlast to count as endless. Only when `patient` is each value of a
-    narrow freeze in the source tried, which takes up to 256 runs.
+    `fuel` is what the target must outlast to count as endless. Only when `patient` is each value of
+    a narrow freeze in the source tried, which takes up to 256 runs.
     """
     found = _confirm(lowered, values, fuel, noise, patient)
     pairs = zip(lowered.parameters, values, strict=True)

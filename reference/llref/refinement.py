@@ -1,4 +1,4 @@
-"""Does this function refine that one? The JIT and the solver search, and the interpreter decides."""
+"""Does this function refine that one? The JIT and the solver search; the interpreter decides."""
 
 from __future__ import annotations
 

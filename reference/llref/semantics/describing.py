@@ -92,5 +92,5 @@ def _value(run: Interpreter, type: Type, lanes: Iterator[Lane]) -> str:
         return lane(run, next(lanes), type is PTR)
     assert isinstance(type, StructType | ArrayType | VectorType)
     members = type.fields if isinstance(type, StructType) else (type.element,) * type.count
-    opening, closing = {StructType: "{}", ArrayType: "[]", VectorType: "<>"}[type.__class__]
-    return opening + ", ".join(_value(run, member, lanes) for member in members) + closing
+    brackets = {StructType: "{}", ArrayType: "[]", VectorType: "<>"}[type.__class__]
+    return brackets[0] + ", ".join(_value(run, member, lanes) for member in members) + brackets[1]

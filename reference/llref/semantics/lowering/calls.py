@@ -1,4 +1,4 @@
-"""Calls. A function's registers are static, so they are saved around a call that may re-enter it."""
+"""Calls. A function's registers are static, so a call that may re-enter it saves them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -90,7 +90,7 @@ class Calls:
         cx = self._cx
         for site in self._indirect:
             for placed in list(cx.environment.objects.values()):
-                callee = placed.owner and cx.module.function(placed.owner.name)
+                callee = cx.module.function(placed.owner.name) if placed.owner else None
                 fits = callee and callee.function_type is site.call.function_type
                 if callee and fits and callee not in site.tried:
                     self._try(site, callee)

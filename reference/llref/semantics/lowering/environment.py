@@ -68,7 +68,8 @@ class Environment:
     @cached_property
     def source_functions(self) -> list[Function]:
         """The definitions that the source can come to run."""
-        found = depth_first(self.source, mentioned_globals)[0]
+        root: Global = self.source
+        found = depth_first(root, mentioned_globals)[0]
         return [item for item in found if isinstance(item, Function) and item.blocks]
 
     def marker(self, event: str) -> int:
@@ -78,7 +79,7 @@ class Environment:
     def reserve(
         self, name: str, size: int, alignment: int, traits: int = 0, owner: Global | None = None
     ) -> Object:
-        """Places an object on an odd multiple of its alignment, so that no more can be relied on."""
+        """Places an object on an odd multiple of its alignment, so that no more is assured."""
         if alignment > MAX_ALIGNMENT:
             raise Unsupported(f"the alignment of {name}, which is over {MAX_ALIGNMENT}")
         start = (self.top // alignment + 1 | 1) * alignment

@@ -1,4 +1,4 @@
-"""The code around the call: it sets up the arguments and memory, and shows what the outside sees."""
+"""The code around the call: it sets up the input, and shows what the outside sees."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Calls to `llvm.*`, and the two hooks, `llref.defined.*` and `llref.flag`, for instrumented code."""
+"""Calls to `llvm.*`, and to the hooks of instrumented code, `llref.defined.*` and `llref.flag`."""
 
 import re
 from collections.abc import Sequence

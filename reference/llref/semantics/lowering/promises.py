@@ -1,7 +1,7 @@
 """Holds code to the attributes that speak of a whole call, such as `memory` and `captures`.
 
-They are checked by looking at the code. A run that comes to an instruction which may break one gives
-up; only a store that is sure to break one is UB.
+They are checked by looking at the code. A run that comes to an instruction which may break one
+gives up; only a store that is sure to break one is UB.
 """
 
 from collections.abc import Iterator

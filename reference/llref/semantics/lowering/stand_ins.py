@@ -1,7 +1,7 @@
 """A declared function is a deterministic stand-in that obeys what the source says about it.
 
 One that may write inaccessible memory is an event: the outside sees the call, its arguments, the
-first bytes behind its pointers and the visible globals. It may then write those, and may not return.
+first bytes behind its pointers and the visible globals. It may write those, and may not return.
 """
 
 import re

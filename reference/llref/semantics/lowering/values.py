@@ -92,8 +92,8 @@ def compute(cx: Context, instruction: Instruction) -> Lanes:
             condition, if_true, if_false = [lanes(cx, operand) for operand in operands]
             return list(map(cx.select, _spread(condition, len(if_true)), if_true, if_false))
         case Freeze():
-            pairs = zip(leaves(instruction.type), lanes(cx, operands[0]), strict=True)
-            return [_choice(cx, control.freeze, leaf, lane) for leaf, lane in pairs]
+            typed = zip(leaves(instruction.type), lanes(cx, operands[0]), strict=True)
+            return [_choice(cx, control.freeze, leaf, lane) for leaf, lane in typed]
         case GetElementPtr():
             return _address(cx, instruction.source_type, operands, instruction.type, flags)
         case ExtractValue(path=path):
