@@ -17,7 +17,7 @@ from optdiff.campaign.jobs import Filed, Filing, Judged, Judging, Replaying
 from optdiff.campaign.plan import Plan
 from optdiff.campaign.record import Found, Replayed, Run
 from optdiff.campaign.schedule import Batch, Schedule, Timetable
-from optdiff.triage import Corpus, Store
+from optdiff.triage import Corpus, Store, Triage
 
 _TICK_SECONDS = 0.05
 # The run's file has the counts at once; each finding's own file gets them this often.
@@ -56,7 +56,7 @@ class Driver:
         self._timetable = Timetable.of(run.settings.time, run.seconds)
         self._running: dict[Batch, float] = {}
         self._waiting: dict[tuple[str, int], Judged] = {}
-        self._memories: dict[str, object] = {}
+        self._memories: dict[str, Triage | None] = {}
         self._uncounted = set(run.findings)
         self._counted_at = 0.0
         self._said: set[str] = set()
@@ -116,7 +116,7 @@ class Driver:
         is_late = self._now() > self._timetable.last_batch
         while self._judges.has_room and (batch := self._schedule.take_batch(is_late=is_late)):
             self._running[batch] = self._now()
-            self._judges.start(Judging(batch))
+            self._judges.start(Judging(batch, self._run.settings.timeout))
 
     def _deadline(self, target: str) -> float | None:
         """When reduction must stop: one target's findings may not eat the others' time."""
@@ -170,7 +170,6 @@ class Driver:
     def _take_judged(self, judged: Judged) -> None:
         batch, progress = judged.batch, self._run.targets[judged.batch.target]
         del self._running[batch]
-        self._notify(*judged.notices)
         is_awaited = not progress.totals.cases or progress.is_judged(batch.place)
         if self._now() > self._timetable.judging and not is_awaited:
             self._schedule.give_back(batch)  # its hits could not be triaged any more

@@ -22,6 +22,7 @@ from typing import Any, NoReturn, TypeVar, cast
 import psutil
 
 from miniopt.context import UsageError
+from miniopt.ir import InvalidIR
 from optdiff.verdict import Kind
 
 _T = TypeVar("_T")
@@ -208,6 +209,8 @@ def _attempt(
 ) -> tuple[object, Exception | None]:
     try:
         return function(*arguments), None
+    except InvalidIR:  # users' files were read long before, so this IR is of our own making
+        return None, TaskFailedError(traceback.format_exc())
     except (UsageError, OSError) as error:
         return None, error
     except BaseException:

@@ -185,7 +185,8 @@ class Campaign:
         def say(line: str) -> None:
             terminal.print(line, soft_wrap=True)
 
-        seeds = load_seeds([*map(Path, settings.seeds)], not settings.no_corpus, say)
+        own_corpus = Path(settings.corpus) if settings.corpus else None
+        seeds = load_seeds([*map(Path, settings.seeds)], not settings.no_corpus, own_corpus, say)
         plan = Plan(settings, opt, baseline, seeds, toolchain.offline)
         targets, left_out = runnable_targets(plan, say)
         corpus = load_corpus(settings, say)

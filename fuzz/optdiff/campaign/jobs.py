@@ -1,0 +1,211 @@
+"""The three kinds of work in a run: judging a batch, filing its hits, replaying a corpus entry.
+
+A job runs in a thread and has a `Worker`'s child do everything risky. When the child dies or
+hangs, the job goes over its work piece by piece, so that only the guilty piece is lost.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import llref
+from miniopt.context import UsageError
+from optdiff.campaign.plan import Plan
+from optdiff.campaign.record import Found, Replayed
+from optdiff.campaign.schedule import Batch
+from optdiff.campaign.totals import Totals
+from optdiff.campaign.worker import TaskFailedError, Worker
+from optdiff.case import Case
+from optdiff.judge import Judge
+from optdiff.triage import Corpus, Entry, Hit, Sighting, Store, Triage, sift
+from optdiff.triage.replay import Status, replay_entry
+from optdiff.verdict import Failure, Verdict
+
+# The solver settles most generated functions well within this, and more time adds few.
+_SOLVER_SECONDS = 0.5
+# These are many times what the slowest target needs; each is added to a multiple of --timeout.
+_START_SECONDS = 10
+_CASE_SECONDS = 0.3
+_TRIAGE_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A hit on its way from the machine that judged it to the one that files it."""
+
+    hit: Hit
+    number: int | None
+    """Of the generated case, if the hit is still that very case and so can be shrunk."""
+    is_fatal: bool = False
+    """Whether the case takes the worker down, and so must not be run again."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    batch: Batch
+    totals: Totals
+    hits: Sequence[Catch]
+
+
+@dataclass(frozen=True)
+class Judging:
+    batch: Batch
+    timeout: float
+
+    def __call__(self, worker: Worker) -> Judged:
+        batch, started = self.batch, time.monotonic()
+        try:
+            return worker.call(self._patience(batch.stop - batch.start), _judge, batch)
+        except TaskFailedError as error:
+            shared = error
+        singles = [replace(batch, start=n, stop=n + 1) for n in range(batch.start, batch.stop)]
+        if len(singles) == 1:
+            return self._casualty(worker, batch, shared)
+        parts = [self._single(worker, single) for single in singles]
+        totals = sum((part.totals for part in parts), Totals())
+        hits = [catch for part in parts for catch in part.hits]
+        return Judged(batch, replace(totals, seconds=time.monotonic() - started), hits)
+
+    def _patience(self, cases: int) -> float:
+        return _START_SECONDS + 2 * self.timeout + cases * _CASE_SECONDS
+
+    def _single(self, worker: Worker, batch: Batch) -> Judged:
+        try:
+            return worker.call(self._patience(1), _judge, batch)
+        except TaskFailedError as error:
+            return self._casualty(worker, batch, error)
+
+    def _casualty(self, worker: Worker, batch: Batch, error: TaskFailedError) -> Judged:
+        try:
+            [case] = worker.call(self._patience(1), _cases, batch).values()
+        except TaskFailedError as again:
+            raise UsageError(f"cannot generate the cases of {batch.target}: {again}") from None
+        hit = Hit(case, Failure(Verdict.IMPL_BUG, error.kind, "", str(error)))
+        totals = Totals(verdicts=Counter([Verdict.IMPL_BUG]))
+        return Judged(batch, totals, [Catch(hit, None, is_fatal=True)])
+
+
+def _cases(plan: Plan, batch: Batch) -> dict[int, Case]:
+    source = plan.source(batch.target)
+    first = batch.index * source.target.batch_size
+    if batch.start:
+        return {n: source.case(n) for n in range(first + batch.start, first + batch.stop)}
+    return dict(enumerate(source.batch(batch.index, batch.stop), first))
+
+
+def _judge(plan: Plan, batch: Batch) -> Judged:
+    started, settings = time.monotonic(), plan.settings
+    target, numbered = plan.target(batch.target), _cases(plan, batch)
+    effort = replace(llref.FUZZ, solver_seconds=_SOLVER_SECONDS * settings.prove)
+    cases = list(numbered.values())
+    outcomes = Judge(target, plan.opt, effort, plan.baseline).batch(cases)
+    hits = sift(target, plan.opt, cases, outcomes, strict=settings.strict)
+    numbers = {case: number for number, case in numbered.items()}
+    catches = [Catch(hit, numbers.get(hit.case)) for hit in hits]
+    return Judged(batch, Totals.of(outcomes, time.monotonic() - started), catches)
+
+
+@dataclass(frozen=True)
+class Filed:
+    target: str
+    places: Sequence[int]
+    found: Sequence[Found]
+    """One for each hit of a finding."""
+    memory: Triage | None
+    seconds: float
+    notices: Sequence[str]
+
+
+@dataclass(frozen=True)
+class _Desk:
+    """Where one target's hits are filed, and what its earlier hits have taught."""
+
+    target: str
+    out: Path
+    corpus: Corpus
+    memory: Triage | None
+
+
+@dataclass(frozen=True)
+class Filing:
+    """Triages the hits of batches of one target. It writes findings, so it runs locally."""
+
+    batches: Sequence[Judged]
+    out: Path
+    corpus: Corpus
+    memory: Triage | None
+    deadline: float | None
+
+    def __call__(self, worker: Worker) -> Filed:
+        started, target = time.monotonic(), self.batches[0].batch.target
+        desk = _Desk(target, self.out, self.corpus, self.memory)
+        found: list[Found] = []
+        notices: list[str] = []
+
+        def file(catches: Sequence[Catch], deadline: float | None) -> bool:
+            nonlocal desk
+            try:
+                memory, sightings, said = worker.call(
+                    _TRIAGE_SECONDS, _file, desk, catches, deadline
+                )
+            except TaskFailedError as error:
+                if all(catch.is_fatal for catch in catches):
+                    raise
+                notices.append(f"{target}: triage failed, and goes on hit by hit: {error}")
+                return False
+            desk = replace(desk, memory=memory)
+            found.extend(map(_found, sightings))
+            notices.extend(said)
+            return True
+
+        catches = [catch for judged in self.batches for catch in judged.hits]
+        if not file(catches, self.deadline):
+            for catch in catches:
+                # A step of the reduction may be what kills; then the hit is saved unreduced.
+                if not file([catch], self.deadline) and not file([catch], 0):
+                    file([replace(catch, is_fatal=True)], 0)
+        places = [judged.batch.place for judged in self.batches]
+        return Filed(target, places, found, desk.memory, time.monotonic() - started, notices)
+
+
+def _file(
+    plan: Plan, desk: _Desk, catches: Sequence[Catch], deadline: float | None
+) -> tuple[Triage, list[Sighting], list[str]]:
+    notices: list[str] = []
+    store, source = Store(desk.out, notices.append), plan.source(desk.target)
+    triage = desk.memory or Triage(plan.opt, desk.corpus, store, plan.baseline)
+    triage.store = store
+    hits = [
+        catch.hit
+        if catch.number is None
+        else replace(catch.hit, shrinker=partial(source.shrink, catch.number))
+        for catch in catches
+        if not catch.is_fatal
+    ]
+    sightings = [triage.keep(desk.target, catch.hit) for catch in catches if catch.is_fatal]
+    sightings += triage.file(source.target, hits, deadline)
+    return triage, sightings, notices
+
+
+def _found(seen: Sighting) -> Found:
+    return Found(seen.id, seen.target, seen.verdict, seen.kind, seen.known, seen.title, seen.path, 1)
+
+
+@dataclass(frozen=True)
+class Replaying:
+    entry: Entry
+
+    def __call__(self, worker: Worker) -> Replayed:
+        try:
+            return worker.call(_TRIAGE_SECONDS, _replay, self.entry)
+        except (TaskFailedError, UsageError) as error:
+            return Replayed(self.entry.name, Status.UNDECIDED, True, f"{self.entry.name}: {error}")
+
+
+def _replay(plan: Plan, entry: Entry) -> Replayed:
+    replay = replay_entry(entry, plan.opt, [*map(Path, plan.settings.plugins)])
+    description = f"{entry.name}: {replay.describe()}"
+    return Replayed(entry.name, replay.status, replay.is_failure, description)
