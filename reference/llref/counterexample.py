@@ -10,9 +10,9 @@ from llref.semantics import describing
 from llref.semantics.inputs import Input
 from llref.semantics.interpreter import Interpreter, every_way
 from llref.semantics.machine import POISON, WRONG, Status, compare
-from llref.semantics.program import Lowered, Role
+from llref.semantics.operations.control import freeze
+from llref.semantics.program import Lowered, Program, Role
 
-_MOST_EXACT_WAYS = 257  # one freeze of an i8
 _MOST_WAYS = 32
 
 
@@ -43,8 +43,7 @@ def confirm(
 ) -> Counterexample | None:
     """The target takes its choices from `noise`. It must be wrong for every choice of the source's.
 
-    `fuel` is what the target must outlast to count as endless. Only when `patient` is each value of
-    a narrow freeze in the source tried, which takes up to 256 runs.
+    `fuel` is what the target must outlast to count as endless.
     """
     found = _confirm(lowered, values, fuel, noise, patient)
     pairs = zip(lowered.parameters, values, strict=True)
@@ -55,6 +54,12 @@ def confirm(
     return found
 
 
+def enumerable_width(source: Program, patient: bool) -> int:
+    """Up to what width each value of a freeze is worth trying, a run for each; 0 for none."""
+    widths = (step[6] for step in source.steps if step[0] is freeze)
+    return max((width for width in widths if width <= (8 if patient else 3)), default=0)
+
+
 def _confirm(
     lowered: Lowered, values: Sequence[int | None], fuel: int, noise: int, patient: bool
 ) -> Counterexample | None:
@@ -62,9 +67,9 @@ def _confirm(
     target = Interpreter(target_program, values, fuel, noise)
     if target.run() is Status.GAVE_UP:
         return None
-    for enumerates, most in ((False, _MOST_WAYS), (True, _MOST_EXACT_WAYS if patient else 17)):
-        runs = []
-        for source in islice(every_way(source_program, values, fuel, enumerates), most):
+    for widest in dict.fromkeys((0, enumerable_width(source_program, patient))):
+        runs, most = [], max(_MOST_WAYS, 2 << widest)
+        for source in islice(every_way(source_program, values, fuel, widest), most):
             if not _refutes(source, target):
                 break
             runs.append(source)

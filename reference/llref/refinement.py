@@ -9,7 +9,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from llref.counterexample import Counterexample, confirm
+from llref.counterexample import Counterexample, confirm, enumerable_width
 from llref.effort import FUZZ, THOROUGH, Effort
 from llref.semantics import describing
 from llref.semantics.inputs import Input, Table, inputs_for
@@ -17,7 +17,7 @@ from llref.semantics.interpreter import Interpreter
 from llref.semantics.jit.engine import TARGET_SLOWDOWN, Column
 from llref.semantics.jit.sweep import Native
 from llref.semantics.lowering import lower
-from llref.semantics.machine import UNCOVERED, UNSURE, WRONG, Status
+from llref.semantics.machine import CHOSEN, MAYBE, UNCOVERED, UNSURE, WRONG, Status
 from llref.semantics.program import Lowered, Unsupported
 from miniopt.ir import Function
 
@@ -103,19 +103,20 @@ class _Search:
     def refute(self, table: Table, results: NDArray[np.uint64]) -> Counterexample | None:
         ending, differences = results[:, Column.TARGET_STATUS], results[:, Column.DIFFERENCES]
         wrong = (ending == Status.UB) | (differences & WRONG != 0)
-        sure = results[:, Column.DOUBT] == 0
+        doubt = results[:, Column.DOUBT]
+        unsure = (doubt != 0) & wrong | (differences & UNSURE != 0) & ~wrong
+        if not enumerable_width(self._lowered.programs[0], self._patient):
+            unsure &= doubt == CHOSEN  # only the other ways through branches are left to try
         sorts = (
-            wrong & sure,
-            ending == Status.OUT_OF_FUEL,
-            wrong & ~sure,
-            ~wrong & (differences & UNSURE != 0),
+            (wrong & (doubt == 0), _SUSPECTS),
+            ((ending == Status.OUT_OF_FUEL) & (doubt & MAYBE == 0), _SUSPECTS),
+            (unsure, _SUSPECTS * self._patient + 1),
         )
-        for suspects in sorts:
+        for suspects, tries in sorts:
             rows = np.flatnonzero(suspects)
             # The plainest inputs come first: those without poison, and then the shortest runs.
             order = np.lexsort((results[rows, Column.LAPS], table.cells[:, rows, 0].any(axis=0)))
             rows = rows[order]
-            tries = _SUSPECTS * (4 if self._patient else 1)
             for row in rows[:: len(rows) // tries + 1]:
                 if found := self._examine(table.values(row), results[row]):
                     return found

@@ -18,6 +18,7 @@ from llref.semantics.program import Lowered, Parameter, Role
 
 Cells = NDArray[np.uint64]
 _DISTINCT_COLUMNS = 16
+_SMALL = 12
 _MEMORY_BUDGET = 4096
 """With more cells of memory than this, there are fewer samples in proportion."""
 _FEWEST_SAMPLES = 32
@@ -188,17 +189,27 @@ def _pattern(slot: int, count: int, is_environment: bool) -> tuple[NDArray[np.in
 
 @lru_cache(maxsize=1024)
 def _column(width: int, slot: int, count: int, is_pointer: bool) -> Cells:
-    """In some rows all parameters of one width are equal, or nearly."""
-    own, shared = random.Random(f"{width} {slot}"), random.Random(width)
-    values: list[int] = [0]
-    for row in range(1, count):
-        if is_pointer:
-            values.append(own.choice((0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 3, 3, 3)))
-        elif row % 8 == 3:
-            values.append(_interesting(shared, width) + own.choice((0, 0, 0, 1, -1)))
-        else:
-            values.append(own.randrange(12) if row % 8 == 1 else _interesting(own, width))
-    return _encode((value & (1 << width) - 1 for value in values), 1 + container(width) // 64)
+    """The first row is zero. In some rows all parameters of one width are equal, or nearly."""
+    own = np.random.default_rng([width, slot])
+    if is_pointer:
+        return _encode([0, *own.choice(4, count - 1, p=(0.5, 0.25, 0.07, 0.18)).tolist()], 2)
+    stock = _stock(width, count)
+    picks = own.integers(0, count, count)
+    picks[0] = count
+    picks[1::8] = count + own.integers(0, _SMALL, len(picks[1::8]))
+    picks[3::8] = np.arange(3, count, 8) + own.choice((0, 0, 0, 1, -1), len(picks[3::8]))
+    return stock[picks]
+
+
+@lru_cache(maxsize=256)
+def _stock(width: int, count: int) -> Cells:
+    """`count` values, of which the third to fifth of each eight are neighbours; then small ones."""
+    rng = random.Random(width)
+    values = [_interesting(rng, width) for _ in range(count)]
+    for middle in range(3, count - 1, 8):
+        values[middle - 1], values[middle + 1] = values[middle] - 1, values[middle] + 1
+    mask = (1 << width) - 1
+    return _encode((v & mask for v in (*values, *range(_SMALL))), 1 + container(width) // 64)
 
 
 def _interesting(rng: random.Random, width: int) -> int:

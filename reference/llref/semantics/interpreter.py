@@ -14,7 +14,6 @@ from miniopt.ir import Block, Value
 Reader: TypeAlias = Callable[[Value], int | None]
 """The current value of an integer or pointer; None if it is poison or depends on a choice."""
 OnBlock: TypeAlias = Callable[[Block, Reader], None]
-_WIDEST_ENUMERATED = 8
 
 
 def lanes_for(program: Program, values: Sequence[int | None]) -> list[Lane]:
@@ -98,7 +97,7 @@ class _Scripted(Interpreter):
 
     script: list[int]
     arities: list[int]
-    enumerates: bool
+    widest: int
 
     def _decide(self, arity: int) -> int:
         self.arities.append(arity)
@@ -112,22 +111,22 @@ class _Scripted(Interpreter):
         super().branch(condition)
 
     def choose(self, width: int, used: Word) -> Lane:
-        if self.enumerates and width <= _WIDEST_ENUMERATED and self.is_true(used):
+        if width <= self.widest and self.is_true(used):
             return Lane(Number(self._decide(1 << width), width), self.state(0))
         return super().choose(width, used)
 
 
 def every_way(
-    program: Program, values: Sequence[int | None], fuel: int, enumerates: bool
+    program: Program, values: Sequence[int | None], fuel: int, widest: int
 ) -> Iterator[Interpreter]:
     """A finished run for each way through the branches that depend on a choice.
 
-    With `enumerates`, also for each value of each narrow freeze, which is then no longer a choice.
+    Also for each value of each freeze of up to `widest` bits, which is then no longer a choice.
     """
     script: list[int] = []
     while True:
         run = _Scripted(program, values, fuel)
-        run.script, run.arities, run.enumerates = script, [], enumerates
+        run.script, run.arities, run.widest = script, [], widest
         run.run()
         yield run
         while script and script[-1] + 1 == run.arities[len(script) - 1]:

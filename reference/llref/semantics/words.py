@@ -141,6 +141,22 @@ class Number(Word):
     def scan(self, operation: str) -> Word:
         return Number(SCANS[operation](f"{self.value:0{self.width}b}"), self.width)
 
+    # The interpreter spends most of its time on masks, so those skip the general way.
+
+    def like(self, value: Word | int) -> Word:
+        return Number(value, self.width) if isinstance(value, int) else value
+
+    def __and__(self, other: Word | int) -> Word:
+        if isinstance(other, int):
+            return Number(self.value & other, self.width)
+        return self.apply("and", other)
+
+    def has(self, bits: int) -> Word:
+        return _TRUE if self.value & bits else _FALSE
+
+    def field(self, start: int, length: int) -> Word:
+        return Number(self.value >> start & (1 << length) - 1, self.width)
+
     def resize(self, width: int) -> Word:
         return Number(self.value, width)
 
