@@ -13,8 +13,10 @@ _ENTITY = re.compile(
 )
 # These speak for the whole module, or are numbered within it.
 _UNSHAREABLE = re.compile(
-    r"\n[ \t]*(?:![a-zA-Z]|target |module asm|uselistorder|[@%]\d+ = type)|@\d"
+    r"\n[ \t]*(?:!(?!llvm\.dbg\.cu )[a-zA-Z]|target |module asm|uselistorder|[@%]\d+ = type)|@\d"
 )
+# A lone module flag that refers to no other node. Cases that agree on it need it only once.
+_MODULE_FLAG = re.compile(r"\n!llvm\.module\.flags = !\{(!\d+)\}(?=\n\1 = (?!.*!\d)(.*))")
 _SOURCE_NAME = re.compile(r"\nsource_filename.*")
 _NUMBERED = re.compile(r'"[^"]*"|([!#])(\d+)\b')
 _HAS_NUMBERED = re.compile(r"\n[ \t]*(?:attributes #|!\d)")
@@ -38,6 +40,7 @@ class Bundle:
 
     def admit(self, member: int, text: str) -> bool:
         """Takes a case, unless one of its names means something else here."""
+        text = _MODULE_FLAG.sub("", text) if self.members else text
         text, numbers = _renumbered(text, self._numbers)
         lines: dict[str, str] = {}
         repeated, defined = [], []
@@ -67,7 +70,9 @@ def bundles(cases: Sequence[Case]) -> Iterator[tuple[Case, Bundle]]:
     shared: dict[object, list[Bundle]] = {}
     for member, case in enumerate(cases):
         text = "\n" + case.text
-        group = shared.setdefault(member if _UNSHAREABLE.search(text) else case.setup, [])
+        flags = tuple(node for _, node in _MODULE_FLAG.findall(text))
+        is_alone = _UNSHAREABLE.search(_MODULE_FLAG.sub("", text))
+        group = shared.setdefault(member if is_alone else (case.setup, flags), [])
         text = _SOURCE_NAME.sub("", text)
         if not any(bundle.admit(member, text) for bundle in group):
             group.append(Bundle())
