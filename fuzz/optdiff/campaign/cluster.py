@@ -73,7 +73,9 @@ class Cluster:
 
     def _dismiss(self) -> None:
         with suppress(Exception):
-            self._client.run(_discharge, self._token, workers=list(self._members), on_error="ignore")
+            self._client.run(
+                _discharge, self._token, workers=list(self._members), on_error="ignore"
+            )
         with suppress(Exception):
             self._client.close(timeout=0.5)
 
@@ -130,7 +132,9 @@ class Cluster:
         """First the code is compared, since only the same optdiff can be trusted with a plan."""
 
         def ask(addresses: list[str], *call: object) -> dict[str, object]:
-            answers = self._client.run(*call, workers=addresses, on_error="return") if addresses else {}
+            answers = (
+                self._client.run(*call, workers=addresses, on_error="return") if addresses else {}
+            )
             return dict(answers)
 
         ours = own_fingerprint()

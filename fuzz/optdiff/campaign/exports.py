@@ -19,15 +19,19 @@ def figures(totals: Totals) -> tuple[str, ...]:
     compared = (
         totals.matched or totals.verdicts[Verdict.DIVERGE] or totals.verdicts[Verdict.IMPL_BUG]
     )
-    counts = ((verdict, totals.verdicts[verdict]) for verdict in Verdict)
     return (
         f"{totals.cases:,}",
         f"{totals.cases / totals.seconds:,.0f}" if totals.seconds else "-",
         _percent(totals.fired, totals.cases),
         _percent(totals.matched, totals.fired) if compared else "-",
         _percent(totals.defined_inputs, totals.inputs),
-        ", ".join(f"{count:,} {verdict}" for verdict, count in counts if count),
+        tally(totals),
     )
+
+
+def tally(totals: Totals) -> str:
+    counts = ((verdict, totals.verdicts[verdict]) for verdict in Verdict)
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts if count)
 
 
 def _percent(part: int, whole: int) -> str:

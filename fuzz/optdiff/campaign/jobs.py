@@ -157,7 +157,7 @@ class Filing:
                 notices.append(f"{target}: triage failed, and goes on hit by hit: {error}")
                 return False
             desk = replace(desk, memory=memory)
-            found.extend(map(_found, sightings))
+            found.extend(map(Found.of, sightings))
             notices.extend(said)
             return True
 
@@ -188,10 +188,6 @@ def _file(
     sightings = [triage.keep(desk.target, catch.hit) for catch in catches if catch.is_fatal]
     sightings += triage.file(source.target, hits, deadline)
     return triage, sightings, notices
-
-
-def _found(seen: Sighting) -> Found:
-    return Found(seen.id, seen.target, seen.verdict, seen.kind, seen.known, seen.title, seen.path, 1)
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,15 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from miniopt.context import UsageError
 from optdiff.campaign.settings import Settings
 from optdiff.campaign.totals import Totals
 from optdiff.verdict import Kind, Verdict
+
+if TYPE_CHECKING:
+    from optdiff.triage import Sighting
 
 FORMAT = 1
 RUNS = "runs"
@@ -32,6 +35,11 @@ class Found:
     title: str
     path: Path
     hits: int
+
+    @classmethod
+    def of(cls, seen: "Sighting") -> Self:
+        what = seen.verdict, seen.kind, seen.known, seen.title
+        return cls(seen.id, seen.target, *what, seen.path, hits=1)
 
     def to_json(self, out: Path | None) -> dict[str, Any]:
         """With the path from `out`, if it lies there."""

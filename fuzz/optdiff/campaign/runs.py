@@ -44,9 +44,7 @@ def holding(out: Path, id: str) -> Iterator[None]:
         lock.release()
 
 
-def run_to_resume(
-    out: Path, given: Mapping[str, Any], warn: Callable[[str], object]
-) -> Run | None:
+def run_to_resume(out: Path, given: Mapping[str, Any], warn: Callable[[str], object]) -> Run | None:
     """The latest run that fits the options given, an unfinished one first.
 
     None means that the run was stopped before it had recorded anything.

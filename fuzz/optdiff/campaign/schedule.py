@@ -127,7 +127,9 @@ class Schedule:
         cases, shard = run.settings.cases, run.settings.shard
         self._in_order = cases is not None
         self._lines = {
-            name: _Line(progress, batches(name, batch_sizes[name], cases, shard), set(progress.untriaged))
+            name: _Line(
+                progress, batches(name, batch_sizes[name], cases, shard), set(progress.untriaged)
+            )
             for name, progress in run.targets.items()
         }
 

@@ -50,13 +50,8 @@ _OPTIONS = (
     ),
     options.strict,
     click.option("--fail-fast", is_flag=True, help="Stop at the first new finding."),
-    click.option(
-        "--corpus",
-        type=click.Path(file_okay=False),
-        metavar="DIR",
-        help="Your known bugs, read on top of the shipped ones.  [default: ./corpus]",
-    ),
-    click.option("--no-corpus", is_flag=True, help="No shipped seeds, and no bug counts as known."),
+    options.corpus,
+    options.no_corpus,
     click.option(
         "--seeds",
         multiple=True,
@@ -154,7 +149,9 @@ class Campaign:
         if settings.cases is None:
             settings = replace(settings, time=settings.time or default_time)
         elif settings.cases < settings.shard.parts:
-            raise UsageError(f"--cases {settings.cases} is too few for {settings.shard.parts} shards")
+            raise UsageError(
+                f"--cases {settings.cases} is too few for {settings.shard.parts} shards"
+            )
         runs.prepare(self.out)
         return None, settings
 
@@ -197,11 +194,20 @@ class Campaign:
                 runs.check_fingerprints(run, plan.fingerprints())
             else:
                 progress = {name: Progress() for name in targets}
-                run = Run(self.out, id, settings, opt.version, plan.fingerprints(), progress, left_out)
+                run = Run(
+                    self.out, id, settings, opt.version, plan.fingerprints(), progress, left_out
+                )
             jobs = self.jobs or _cores()
             sizes = {name: target.batch_size for name, target in targets.items()}
             driver = Driver(
-                run, plan, corpus, sizes, jobs=jobs, scheduler=self.scheduler, started=started, say=say
+                run,
+                plan,
+                corpus,
+                sizes,
+                jobs=jobs,
+                scheduler=self.scheduler,
+                started=started,
+                say=say,
             )
             with _on_signals(lambda *_: driver.interrupt()):
                 try:
@@ -243,7 +249,9 @@ def _cores() -> int:
 
 @contextmanager
 def _on_signals(handler: Callable[..., object]) -> Iterator[None]:
-    previous = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {
+        number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield
     finally:

@@ -98,6 +98,15 @@ strict = click.option("--strict", is_flag=True, help="Count a divergence of the 
 baseline = click.option(
     "--baseline", metavar="PATH|MAJOR", help="Keep only what this other opt gets right."
 )
+corpus = click.option(
+    "--corpus",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Your known bugs, read on top of the shipped ones.  [default: ./corpus]",
+)
+no_corpus = click.option(
+    "--no-corpus", is_flag=True, help="No shipped seeds, and no bug counts as known."
+)
 plugins = click.option(
     "--plugin",
     "plugins",

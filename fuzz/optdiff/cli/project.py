@@ -15,6 +15,7 @@ from miniopt.context import UsageError
 
 _CAMPAIGNS = ("fuzz", "nightly")
 _SHARED = ("opt", "timeout", "memory", "offline", "plugin", "corpus", "out")
+_OWN_OUT = ("check", "generate")  # their --out is no run's
 _BUDGETS = ("time", "cases")
 _PER_RUN = ("resume", "json")
 
@@ -29,7 +30,7 @@ def project_defaults(name: str, command: click.Command) -> dict[str, Any]:
         table = {key: value for key, value in table.items() if key not in _BUDGETS}
     parameters = {_key(p): p for p in command.params if _key(p) not in _PER_RUN}
     if name not in _CAMPAIGNS:
-        shared = {*_SHARED} - ({"out"} if name == "generate" else set())  # its --out is no run's
+        shared = {*_SHARED} - ({"out"} if name in _OWN_OUT else set())
         table = {key: table[key] for key in table.keys() & shared & parameters.keys()}
     defaults = {}
     for key, value in (table | own).items():

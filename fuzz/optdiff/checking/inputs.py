@@ -1,6 +1,6 @@
 """Turns users' files into cases for `optdiff check`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,12 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 
 def checks_of(
-    path: Path, asked: Sequence[Target], opt: Opt, flags: Sequence[str], plugins: Sequence[Path]
+    path: Path,
+    asked: Sequence[Target],
+    opt: Opt,
+    flags: Sequence[str],
+    plugins: Sequence[Path],
+    warn: Callable[[str], object],
 ) -> Iterator[Check]:
     """Under each target that was asked for, or else under each that the file's RUN lines name.
 
@@ -51,6 +56,9 @@ def checks_of(
     """
     source = read_source(path)
     module = parse_module(source.normalized)
+    if not module.definitions:
+        warn(f"{source.name}: defines no function")
+        return
     written: dict[str, list[Setup]] = {}
     for setup in setups_in(source.text, path):
         if name := name_for(setup):
@@ -68,7 +76,10 @@ def checks_of(
             if name == target.name or _runnable(setup, target, opt).passes == own.passes
         ]
         for setup in dict.fromkeys(setups or [own]):
-            case = target.port(Case.of(target.fit(setup, module), source.text), opt)
+            given = Case.of(target.fit(setup, module), source.text)
+            case = target.port(given, opt)
+            if case.text != given.text:
+                warn(f"{source.name}: rewritten in the syntax that LLVM {opt.version} reads")
             with case.setup.staged() as arguments:
                 if reason := opt.refusal(arguments):
                     raise MissingPass(f"{source.name}: LLVM {opt.version} refuses it: {reason}")

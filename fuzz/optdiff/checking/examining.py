@@ -1,0 +1,78 @@
+"""Judges one user's file, and names the bug behind each failure."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from llref import Effort
+from llref.upstream import Opt
+from miniopt.context import UsageError
+from optdiff.campaign.record import Found
+from optdiff.checking.inputs import Check
+from optdiff.judge import Judge, Unreadable
+from optdiff.triage import Corpus, Hit, Triage, known_bug
+from optdiff.triage.hits import find_causes
+from optdiff.triage.lab import Lab
+from optdiff.verdict import Failure, Judgement, Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class Result:
+    """Of one function, or with no name in its judgement, of a module as a whole."""
+
+    check: Check
+    judgement: Judgement
+    findings: tuple[tuple[Failure, Found], ...]
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.judgement.verdict in (Verdict.INCONCLUSIVE, Verdict.UNSUPPORTED)
+
+
+@dataclass(frozen=True)
+class Examiner:
+    opt: Opt
+    baseline: Opt | None
+    effort: Effort
+    corpus: Corpus
+    strict: bool
+    triage: Triage | None
+    """Reduces and saves each finding. Without it, a finding's path is the user's file."""
+
+    def examine(self, check: Check) -> Iterator[Result]:
+        try:
+            outcome = Judge(check.target, self.opt, self.effort, self.baseline).alone(check.case)
+        except Unreadable as error:
+            raise UsageError(f"{check.file}: {error}") from None
+        for judgement in _judgements(outcome):
+            counted = [failure for failure in judgement.failures if self._counts(failure)]
+            named = tuple((failure, self._name(check, outcome, failure)) for failure in counted)
+            yield Result(check, judgement, named)
+
+    def _counts(self, failure: Failure) -> bool:
+        return self.strict or failure.verdict is not Verdict.DIVERGE
+
+    def _name(self, check: Check, outcome: Outcome, failure: Failure) -> Found:
+        target, verdict, kind = check.target, failure.verdict, failure.kind
+        if self.triage is not None:
+            hit = Hit(check.case, failure)
+            hits = find_causes(Lab(target, self.opt), [(hit, outcome)], failure.function)
+            # One function may hold several bugs; a new one must not hide behind a known one.
+            if seen := min(self.triage.file(target, hits), key=lambda s: s.known, default=None):
+                return Found.of(seen)
+        place = f"@{failure.function} in {check.file}" if failure.function else check.file
+        id = hashlib.sha256(repr((target.name, str(verdict), str(kind), place)).encode())
+        found = Found(
+            id.hexdigest()[:8], target.name, verdict, kind, False, place, Path(check.file), 1
+        )
+        if entry := known_bug(target, self.opt, self.corpus, check.case, failure):
+            return replace(found, id=entry.signatures[0].id(), known=True, title=entry.title)
+        return found
+
+
+def _judgements(outcome: Outcome) -> list[Judgement]:
+    """Each function's, after one for each thing that befell the whole module."""
+    own = [failure for judgement in outcome.functions for failure in judgement.failures]
+    whole = [Judgement("", f.verdict, (f,)) for f in outcome.failures if f not in own]
+    return [*whole, *outcome.functions] or [Judgement("", outcome.verdict, note=outcome.note)]

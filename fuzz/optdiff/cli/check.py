@@ -1,0 +1,205 @@
+"""`optdiff check`."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from miniopt.context import UsageError
+from optdiff.cli import options
+from optdiff.cli.exits import Exit
+
+if TYPE_CHECKING:
+    from optdiff.campaign.record import Found
+    from optdiff.campaign.totals import Totals
+    from optdiff.checking.examining import Result
+    from optdiff.checking.inputs import Check
+
+
+@click.command("check")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.IR_FILE)
+@click.option(
+    "--passes",
+    "-p",
+    multiple=True,
+    metavar="TARGET",
+    help="A twin, a plugin's pass or a pipeline. May repeat.  [default: each file's RUN lines]",
+)
+@options.strict
+@options.baseline
+@options.solver_timeout
+@options.corpus
+@options.no_corpus
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Reduce each finding and save it here.  [default: nothing is written]",
+)
+@options.plugins
+@options.toolchain
+@options.as_json
+def command(
+    files: tuple[Path, ...],
+    passes: tuple[str, ...],
+    strict: bool,
+    baseline: str | None,
+    solver_timeout: float | None,
+    corpus: Path | None,
+    no_corpus: bool,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    toolchain: options.Toolchain,
+    as_json: bool,
+) -> None:
+    """Check what a pass does to your own .ll or .bc files, function by function.
+
+    A FILE may be a folder, or `-` for stdin. A known bug is a finding too, and is marked as known.
+    """
+    from optdiff.checking.examining import Examiner
+    from optdiff.checking.inputs import checks_of, files_in
+    from optdiff.targets import resolve
+    from optdiff.triage import Corpus, Store, Triage, user_corpus
+
+    paths = files_in(files)
+    opt, other = toolchain.find(), toolchain.find(baseline) if baseline else None
+    started = time.monotonic()
+    with redirect_stdout(sys.stderr):  # a plugin may print
+        targets = [resolve(name, toolchain.flags, plugins) for name in dict.fromkeys(passes)]
+    for target in targets:
+        for build in filter(None, (opt, other)):
+            target.require(build)
+    known = Corpus() if no_corpus else Corpus.load(corpus or user_corpus(), options.say)
+    triage = Triage(opt, known, Store(out, options.say), other) if out else None
+    examiner = Examiner(opt, other, options.thorough(solver_timeout), known, strict, triage)
+
+    results: list[Result] = []
+    errors: list[str] = []
+    for path in paths:
+        try:
+            with redirect_stdout(sys.stderr):
+                checks = list(checks_of(path, targets, opt, toolchain.flags, plugins, options.say))
+            for check in checks:
+                with redirect_stdout(sys.stderr):
+                    fresh = list(examiner.examine(check))
+                results += fresh
+                if not as_json:
+                    click.echo(_words(check, fresh, is_saved=out is not None))
+        except UsageError as error:
+            if len(paths) == 1:
+                raise
+            errors.append(str(error))
+            options.say(f"error: {error}")
+
+    if as_json:
+        head = {"format": 1, "seed": 0, "opt": opt.version}
+        seconds = round(time.monotonic() - started, 2)
+        options.print_json(head | {"seconds": seconds} | _document(results, out, errors))
+    else:
+        click.echo(_closing(results, errors, opt.version))
+    sys.exit(_exit_code(results, errors))
+
+
+def _exit_code(results: Sequence[Result], errors: Sequence[str]) -> Exit:
+    if any(result.findings for result in results):
+        return Exit.FINDING
+    if errors:
+        return Exit.USAGE
+    return Exit.UNDECIDED if not results or any(r.is_undecided for r in results) else Exit.CLEAN
+
+
+def _findings(results: Sequence[Result]) -> list[Found]:
+    merged: dict[str, Found] = {}
+    for _, found in (pair for result in results for pair in result.findings):
+        earlier = merged.get(found.id)
+        merged[found.id] = replace(earlier, hits=earlier.hits + 1) if earlier else found
+    return list(merged.values())
+
+
+def _totals(results: Sequence[Result]) -> dict[str, Totals]:
+    from optdiff.campaign.totals import Totals
+
+    sums: defaultdict[str, Totals] = defaultdict(Totals)
+    for result in results:
+        sums[result.check.target.name] += Totals.of([result.judgement])
+    return sums
+
+
+def _document(results: Sequence[Result], out: Path | None, errors: list[str]) -> dict[str, Any]:
+    return {
+        "targets": {name: totals.to_json() for name, totals in _totals(results).items()},
+        "findings": [found.to_json(out) for found in _findings(results)],
+        "functions": [_row(result) for result in results],
+        "errors": errors,
+    }
+
+
+def _row(result: Result) -> dict[str, Any]:
+    judgement, ids = result.judgement, [(f, found.id) for f, found in result.findings]
+    return {
+        "file": result.check.file,
+        "target": result.check.target.name,
+        "function": judgement.function,
+        "verdict": judgement.verdict,
+        "fired": judgement.fired,
+        "inputs": judgement.inputs,
+        "defined_inputs": judgement.defined_inputs,
+        "note": judgement.note,
+        "failures": [
+            {
+                "verdict": failure.verdict,
+                "kind": failure.kind,
+                "detail": failure.detail,
+                "witness": failure.witness,
+                "finding": next((id for counted, id in ids if counted is failure), None),
+            }
+            for failure in judgement.failures
+        ],
+    }
+
+
+def _words(check: Check, results: Sequence[Result], is_saved: bool) -> str:
+    from optdiff.campaign.exports import counted
+
+    lines = [f"{check.file}: {check.target.name}"]
+    for result in results:
+        judgement = result.judgement
+        name = f"@{judgement.function}" if judgement.function else "the module"
+        if not judgement.failures:
+            idle = judgement.function and check.target.transforms and not judgement.fired
+            note = judgement.note + " (opt left it unchanged)" * bool(idle)
+            lines.append(f"  {name}: {judgement.verdict}: {note}".removesuffix(": "))
+        for failure in judgement.failures:
+            found = next((found for counted, found in result.findings if counted is failure), None)
+            known = f", a known bug: {found.title}" if found and found.known else ""
+            lines.append(f"  {name}: {failure.verdict} ({failure.kind}){known}")
+            lines.append(indent(failure.detail.rstrip(), "    "))
+            if found and is_saved:
+                lines.append(f"    saved as {found.path}")
+    judged = {result.judgement.function for result in results} - {""}
+    if judged and check.target.transforms and (hidden := check.functions - len(judged)):
+        lines.append(f"  {counted(hidden, 'other function')}: checked only through callers")
+    return "\n".join(lines)
+
+
+def _closing(results: Sequence[Result], errors: Sequence[str], version: str) -> str:
+    from optdiff.campaign.exports import counted, tally
+    from optdiff.campaign.totals import Totals
+
+    findings, totals = _findings(results), sum(_totals(results).values(), Totals())
+    known = sum(found.known for found in findings)
+    parts = [tally(totals) or "nothing was checked"]
+    if findings:
+        parts.append(counted(len(findings), "finding") + f" ({known} known)" * bool(known))
+    if errors:
+        parts.append(f"{counted(len(errors), 'file')} could not be checked")
+    return f"LLVM {version}: {'; '.join(parts)}"
