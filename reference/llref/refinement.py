@@ -24,6 +24,8 @@ from miniopt.ir import Function
 ENDLESS_FUEL = 1 << 22
 """A target that outlasts this where the source ended is taken not to end."""
 _INTERPRETED_FUEL = 500
+_RETRIED = 8
+"""How many inputs are run again because the target was much slower than the source."""
 _SUSPECTS = 3
 """How many mismatches of each sort go to the interpreter."""
 
@@ -79,6 +81,10 @@ class _Search:
         effort = self._effort
         table = inputs_for(self._lowered, effort.exhaustive_bits, effort.samples)
         results = self.native.sweep(table, effort.fuel)
+        slow = np.flatnonzero(results[:, Column.TARGET_STATUS] == Status.OUT_OF_FUEL)[:_RETRIED]
+        if len(slow):
+            again = Table(table.cells.take(slow, axis=1))
+            results[slow] = self.native.sweep(again, effort.fuel, THOROUGH.fuel)
         status, differences = results[:, Column.STATUS], results[:, Column.DIFFERENCES]
         defined = status == Status.RETURNED
         count, defined_count = len(table), int(np.count_nonzero(defined))
@@ -154,7 +160,7 @@ class _Search:
             if run.run() is Status.GAVE_UP:
                 return f"the {name} {describing.ending(run)}"
         if ended.any():
-            return "wherever the two differ, a choice in the source may explain it"
+            return "the target is too slow to compare, or a choice may explain each difference"
         return f"on all {len(table):,} inputs the source has UB or does not end"
 
     def solve(self, tested: Refinement) -> Refinement:

@@ -144,7 +144,7 @@ class Exploration:
 
     def _within(self, bound: int) -> Iterator[Suspect]:
         source_program, target_program = self._lowered.programs
-        spare = len(source_program.image) // 64
+        spare, self._assumed = len(source_program.image) // 64, []
         for source in self._paths(_Path(source_program, self._inputs, bound + spare, self)):
             if source.status is not Status.RETURNED:
                 self._note(source)
@@ -153,27 +153,14 @@ class Exploration:
             for target in self._paths(_Path(target_program, self._inputs, fuel, self)):
                 self._note(target)
                 self.has_evidence |= target.status is Status.RETURNED
-                if target.status is not Status.GAVE_UP and (
-                    model := self._mismatch(source, target)
-                ):
-                    yield self._suspect(model[0], target, bound)
+                if target.status is Status.GAVE_UP:
+                    continue
+                if (model := self._model(*_mismatch(source, target))) is not None:
+                    yield self._suspect(model, target, bound)
 
     def _note(self, path: _Path) -> None:
         self._cut |= path.status is Status.OUT_OF_FUEL
         self._open |= path.status is Status.GAVE_UP
-
-    def _mismatch(self, source: _Path, target: _Path) -> tuple[Any] | None:
-        if target.status is not Status.RETURNED:
-            return (self._model(),)
-        pairs = list(zip(source.observations, target.observations, strict=False))
-        if len(source.observations) != len(target.observations) or any(
-            a.lane.value.width != b.lane.value.width for a, b in pairs
-        ):
-            return (self._model(),)
-        differences = reduce(or_, (compare(a.lane, b.lane) for a, b in pairs))
-        doubt = target.get(Control.DOUBT).ne(0)
-        model = self._model(term_of(differences.ne(0) | doubt) == 1)
-        return None if model is None else (model,)
 
     def _paths(self, first: _Path) -> Iterator[_Path]:
         """While a finished path is yielded, its condition is assumed."""
@@ -201,6 +188,16 @@ class Exploration:
 
         values = [None if value(state) else value(word) for word, state in self._inputs]
         return Suspect(values, [value(choice) for choice in target.choices], laps)
+
+
+def _mismatch(source: _Path, target: _Path) -> list[Any]:
+    """What it takes, beyond the two paths' conditions, for the target to be in doubt."""
+    expected, seen = ([o.lane for o in path.observations] for path in (source, target))
+    shapes = [[lane.value.width for lane in lanes] for lanes in (expected, seen)]
+    if target.status is not Status.RETURNED or shapes[0] != shapes[1]:
+        return []
+    differences = reduce(or_, map(compare, expected, seen))
+    return [term_of(differences.ne(0) | target.get(Control.DOUBT).ne(0)) == 1]
 
 
 def _variable(parameter: Parameter) -> Lane:

@@ -82,7 +82,9 @@ def engine() -> Engine:
 
 
 def _driver() -> str:
-    template: jinja2.Template = jinja2.Template(files(__package__).joinpath("driver.ll.jinja").read_text())
+    template: jinja2.Template = jinja2.Template(
+        files(__package__).joinpath("driver.ll.jinja").read_text()
+    )
     return template.render(
         vars(machine),
         Column=Column,
