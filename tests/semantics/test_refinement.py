@@ -180,3 +180,23 @@ def test_a_counterexample_shows_the_input_both_results_and_the_cause():
 def test_the_first_failing_hint_is_reported():
     hints = [Input({"x": value}) for value in (0, 200, 1)]
     assert check("ret i8 %x", "ret i8 0", hints=hints).counterexample.input == hints[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "nodes"),
+    [
+        ("!alias.scope !0", "!noalias !0", "!0 = !{!1}; !1 = distinct !{!1, !2}; !2 = distinct !{!2}"),
+        (
+            *("!tbaa !0", "!tbaa !1"),
+            '!0 = !{!2, !2, i64 0}; !1 = !{!3, !3, i64 0}; !2 = !{!"a", !4}; !3 = !{!"b", !4}; !4 = !{}',
+        ),
+    ],
+)  # fmt: skip
+def test_an_input_that_breaks_alias_metadata_is_no_evidence(first, second, nodes):
+    def function(result):
+        text = f"""define i8 @f(ptr %p, ptr %q) {{; store i8 1, ptr %p, {first}
+            store i8 2, ptr %q, {second}; %r = load i8, ptr %p, {first}; ret i8 {result}; }}; {nodes}"""
+        return load_module(text.replace("; ", "\n")).function("f")
+
+    assert llref.check_refinement(function("%r"), function("1")).answer is Answer.TESTED
+    assert llref.check_refinement(function("%r"), function("2")).answer is Answer.REFUTED

@@ -22,6 +22,8 @@ _SMALL = 12
 _MEMORY_BUDGET = 4096
 """With more cells of memory than this, there are fewer samples in proportion."""
 _FEWEST_SAMPLES = 32
+_SCALAR_BUDGET = 1 << 17
+"""A table is kept to this many scalars, but not to fewer than 1,024 inputs."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def inputs_for(lowered: Lowered, exhaustive_bits: int, samples: int) -> Table:
         halvings = (memory // _MEMORY_BUDGET).bit_length()
         exhaustive_bits -= halvings
         samples = max(samples >> halvings, min(samples, _FEWEST_SAMPLES))
+    while samples * len(used) > _SCALAR_BUDGET and samples > 1024:
+        samples //= 2
     if sum(p.width for _, p in integers) > exhaustive_bits:
         cells = _blank(parameters, samples)
         _sample(cells, used, lowered)

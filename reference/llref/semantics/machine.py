@@ -37,6 +37,8 @@ class Plane(IntEnum):
     """Memory, a cell for each byte."""
     TYPES = 2
     """The TBAA tag that last touched each byte."""
+    SCOPES = 3
+    """The alias scopes under which each byte was accessed."""
 
 
 class Control(IntEnum):
@@ -51,6 +53,8 @@ class Control(IntEnum):
     """CHOSEN if a choice steered a branch; MAYBE if another choice could have been UB."""
     FLAGS = 4
     EVENTS = 5
+    TAGGED = 6
+    """1 once the planes of types and scopes are in use, and so need clearing."""
 
 
 class Lane(NamedTuple):

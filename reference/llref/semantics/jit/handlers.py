@@ -27,8 +27,8 @@ class Slot(IntEnum):
     STACK_END = 13
 
 
-PLANE_STARTS = {Plane.CONTROL: 0, Plane.BYTES: 16, Plane.TYPES: 16 + MEMORY_SIZE}
-CONTEXT_CELLS = 16 + 2 * MEMORY_SIZE
+PLANE_STARTS = {plane: 16 + (plane - 1) * MEMORY_SIZE if plane else 0 for plane in Plane}
+CONTEXT_CELLS = 16 + (len(Plane) - 1) * MEMORY_SIZE
 
 
 def _division(operation: str) -> str:

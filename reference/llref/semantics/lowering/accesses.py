@@ -1,8 +1,6 @@
 """Allocas, loads, stores and the intrinsics on memory."""
 
-import re
-
-from llref.semantics.lowering.annotations import numbers_in
+from llref.semantics.lowering.alias_metadata import note_access
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.shapes import leaves, placed_leaves, size_of, width_of
 from llref.semantics.lowering.values import lanes, scalar
@@ -42,6 +40,14 @@ def allocate(cx: Context, alloca: Alloca) -> Lanes:
     return (cx.compute(pointers.allocate(alloca.align, life), POINTER_WIDTH, size),)
 
 
+def copy_of(cx: Context, pointer: Register, size: int, alignment: int) -> Register:
+    """A new object on the stack with the same contents."""
+    count = cx.constant(64, size)
+    copy = cx.compute(pointers.allocate(alignment, Life.ALIVE), POINTER_WIDTH, count)
+    move(cx, copy, pointer, count, may_overlap=False)
+    return copy
+
+
 def _has_start_marker(pointer: Instruction) -> bool:
     return any(
         user.calls("lifetime.start") if isinstance(user, CallBase) else _has_start_marker(user)
@@ -64,7 +70,7 @@ def load(cx: Context, access: Load) -> Lanes:
         results.append(cx.register(width_of(leaf)))
         operation = memory.load(cx.layout.store_size(leaf), cx.layout.big_endian, leaf is PTR)
         cx.emit(operation, results[-1], pointer, tag(cx, leaf), 0, alignment, width_of(leaf))
-        _note_type(cx, access, pointer, leaf)
+        note_access(cx, access, pointer, cx.layout.store_size(leaf))
     if access.flags:
         _volatile(cx, access, access.type)
     return results
@@ -80,7 +86,7 @@ def store(cx: Context, access: Store) -> None:
     for value, (pointer, leaf, alignment) in zip(values, pieces, strict=True):
         operation = memory.store(cx.layout.store_size(leaf), cx.layout.big_endian, leaf is PTR)
         cx.emit(operation, 0, pointer, tag(cx, leaf), value, alignment, width_of(leaf))
-        _note_type(cx, access, pointer, leaf)
+        note_access(cx, access, pointer, cx.layout.store_size(leaf))
     if access.flags:
         _volatile(cx, access, type)
         show_bytes(cx, scalar(cx, access.pointer), min(size, PEEKED_BYTES))
@@ -124,24 +130,6 @@ def _pieces(cx: Context, access: MemoryAccess, type: Type) -> list[tuple[Registe
 def _volatile(cx: Context, access: MemoryAccess, type: Type) -> None:
     cx.event(f"a volatile {access.opcode} of {cx.layout.store_size(type)} bytes")
     cx.observe(cx.compute(pointers.observe(False), 64, scalar(cx, access.pointer)))
-
-
-def _note_type(cx: Context, access: MemoryAccess, pointer: Register, leaf: Type) -> None:
-    if not (node := cx.module.attached(access.metadata, "tbaa")):
-        return
-    base, accessed = map(cx.module.node, re.findall(r"!\d+", node)[:2])
-    offset, *others = numbers_in(node)
-    if any(others):
-        raise Unsupported("!tbaa with a size, or on immutable memory")
-    if '"omnipotent char"' in accessed:
-        return
-
-    def number(key: object) -> int:
-        return cx.access_tags.setdefault(key, len(cx.access_tags) + 1)
-
-    path = 0 if base == accessed else number((base, offset))
-    operation = memory.typed_access(cx.layout.store_size(leaf))
-    cx.emit(operation, 0, pointer, immediate=path << 32 | number(accessed))
 
 
 def is_on_stack(value: Value) -> bool:

@@ -30,7 +30,7 @@ _DECLARATION = _FUNCTION | {"speculatable"}
 _VALUE = frozenset(
     """
     zeroext signext noext inreg immarg nofree dead_on_unwind writable
-    noundef nonnull range align dereferenceable dereferenceable_or_null sret
+    noundef nonnull range align dereferenceable dereferenceable_or_null sret byval
     noalias returned readonly writeonly readnone captures initializes
     """.split()  # noqa: SIM905
 )
@@ -39,7 +39,7 @@ _METADATA = frozenset(
     """
     dbg prof unpredictable llvm.loop annotation nosanitize nontemporal srcloc irr_loop DIAssignID
     make.implicit heapallocsite pcsections memprof callsite callee_type inline_history
-    range tbaa tbaa.struct callees
+    range tbaa tbaa.struct callees alias.scope noalias
     """.split()  # noqa: SIM905
 ).union(_VALUE_METADATA)
 _NAME = re.compile(r"\w*")
@@ -78,13 +78,17 @@ def assured_bytes(module: Module, attributes: Attributes) -> int:
         int(attribute_value(attributes, name) or 0)
         for name in ("dereferenceable", "dereferenceable_or_null")
     )
-    if (result := attribute_value(attributes, "sret")) is None:
-        return size
-    if array := re.fullmatch(r"\[(\d+) x i8\]", result):
-        return max(size, int(array[1]))
-    if (type := module.named_types.get(result.removeprefix("%"))) is None:
-        raise Unsupported(f"the attribute sret({result})")
-    return max(size, size_of(type, module.layout))
+    pointee = attribute_value(attributes, "sret") or attribute_value(attributes, "byval")
+    return max(size, named_size(module, pointee)) if pointee else size
+
+
+def named_size(module: Module, spelling: str) -> int:
+    """Of the type in `sret(...)` or `byval(...)`."""
+    if array := re.fullmatch(r"\[(\d+) x i8\]", spelling):
+        return int(array[1])
+    if (type := module.named_types.get(spelling.removeprefix("%"))) is None:
+        raise Unsupported(f"sret or byval of {spelling}")
+    return size_of(type, module.layout)
 
 
 def constrain(cx: Context, registers: Lanes, attributes: Attributes) -> Lanes:

@@ -9,15 +9,15 @@ from llref.semantics.machine import Status
 from llref.semantics.operations import control
 from llref.semantics.operations.pointers import Life
 from llref.semantics.program import Label, Register, Unsupported
-from miniopt.analysis.cfg import reverse_postorder
+from miniopt.analysis.cfg import depth_first
 from miniopt.ir import (
     Alloca,
     Block,
     Branch,
-    Call,
     CallBase,
     Function,
     Instruction,
+    Invoke,
     Jump,
     Load,
     Phi,
@@ -26,6 +26,11 @@ from miniopt.ir import (
     Switch,
     Unreachable,
     Value,
+    attribute_value,
+)
+
+_CONTROL_AND_MEMORY = frozenset(
+    {"phi", "br", "call", "invoke", "load", "store", "ret", "alloca", "switch", "unreachable"}
 )
 
 
@@ -33,7 +38,7 @@ class Body:
     def __init__(self, cx: Context, calls: Calls, function: Function) -> None:
         self._cx, self._calls, self._function = cx, calls, function
         self._frame = calls.frame(function)
-        self._labels = {block: Label() for block in reverse_postorder(function)}
+        self._labels = {b: Label() for b in depth_first(function.entry, _successors)[1][::-1]}
         self._phis = {block: block.phis for block in self._labels}
         self._done: set[Block] = set()
         self._allocas: list[Register] = []
@@ -51,6 +56,11 @@ class Body:
             cx.place = f"argument {index + 1} of @{function.name}"
             registers = self._frame.arguments[index]
             cx.values[argument] = annotations.constrain(cx, registers, argument.attributes)
+            if pointee := attribute_value(argument.attributes, "byval"):
+                size = annotations.named_size(cx.module, pointee)
+                alignment = int(attribute_value(argument.attributes, "align") or 1)
+                self._allocas.append(accesses.copy_of(cx, cx.values[argument][0], size, alignment))
+                cx.values[argument] = self._allocas[-1:]
         cx.emit_to(control.jump, self._labels[function.entry])
         for phis in self._phis.values():
             for phi in phis:
@@ -69,6 +79,8 @@ class Body:
                     annotations.vet_metadata(instruction.metadata)
                     result = annotations.constrain_by_metadata(cx, result, instruction)
                 cx.values[instruction] = result
+            if isinstance(block.terminator, Invoke):
+                self._edge(block, *_successors(block))
 
     def _instruction(self, instruction: Instruction) -> Lanes:
         cx = self._cx
@@ -81,7 +93,7 @@ class Body:
                 self._edge(instruction.block, target)
             case Branch(condition=condition, if_true=if_true, if_false=if_false):
                 self._branch(instruction.block, [(scalar(cx, condition), if_true)], if_false)
-            case Call():
+            case CallBase():
                 return self._calls.lower(instruction)
             case Load():
                 return accesses.load(cx, instruction)
@@ -151,6 +163,6 @@ class Body:
                     cx.require(cx.test("eq", a, b), Status.GAVE_UP, reason)
 
 
-_CONTROL_AND_MEMORY = frozenset(
-    {"phi", "br", "call", "load", "store", "ret", "alloca", "switch", "unreachable"}
-)
+def _successors(block: Block) -> list[Block]:
+    """Nothing unwinds, so a landing pad is never reached."""
+    return block.successors[:1] if isinstance(block.terminator, Invoke) else block.successors

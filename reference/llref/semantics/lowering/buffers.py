@@ -14,6 +14,7 @@ from miniopt.ir import (
     Argument,
     Attributes,
     CallBase,
+    ConstantInt,
     Function,
     GetElementPtr,
     Global,
@@ -73,6 +74,10 @@ def buffers_for(
     accesses = [i for i in code if isinstance(i, MemoryAccess) and _may_be_in_buffer(i)]
     structs = (i.source_type for i in code if isinstance(i, GetElementPtr))
     sizes = [size_of(type, layout) for type in structs if isinstance(type, StructType)]
+    copies = (
+        i.operands[2] for i in code if isinstance(i, CallBase) and i.calls("memcpy", "memset")
+    )
+    sizes += (size.value for size in copies if isinstance(size, ConstantInt))
     reach = max([_LEAST_REACH, *(size for size in sizes if size <= _LARGEST_STRUCT)])
     reach = max(reach, *(assured_bytes(module, argument.attributes) for argument, _ in pointers))
     attributes = _all_argument_attributes(environment)
@@ -85,7 +90,9 @@ def buffers_for(
         placed = environment.reserve(f"*%{name}", margin + reach, alignment)
         environment.objects[placed.name] = placed
         first = next(iter(buffers.values())).object if buffers and may_share else placed
-        never_null = any(t.startswith(("dereferenceable(", "sret")) for t in argument.attributes)
+        never_null = any(
+            t.startswith(("dereferenceable(", "sret", "byval")) for t in argument.attributes
+        )
         null = placed.pointer() if never_null else 0
         choices = (placed.pointer(), placed.pointer(margin), null, first.pointer())
         element = _element_type(argument, accesses)
@@ -103,9 +110,10 @@ def _all_argument_attributes(environment: Environment) -> list[Attributes]:
     for function in environment.source_functions:
         found += (argument.attributes for argument in function.arguments)
         for call in function.instructions():
-            if isinstance(call, CallBase) and not call.intrinsic:
+            if isinstance(call, CallBase):
                 found += call.argument_attributes
-                found += (a.attributes for a in getattr(call.callee, "arguments", ()))
+                if isinstance(call.callee, Function) and not call.intrinsic:
+                    found += (argument.attributes for argument in call.callee.arguments)
     return found
 
 

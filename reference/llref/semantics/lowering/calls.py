@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from llref.semantics.lowering import intrinsics
+from llref.semantics.lowering.alias_metadata import SCOPE_KINDS
 from llref.semantics.lowering.annotations import constrain, vet_function_attributes
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.promises import Promises
@@ -64,6 +65,8 @@ class Calls:
             return ()
         if call.bundles and name != "assume":
             raise Unsupported(f"the operand bundle {call.bundles[0][0]}")
+        if call.metadata.keys() & SCOPE_KINDS and name.split(".")[0] not in ("lifetime", "assume"):
+            raise Unsupported("the metadata !alias.scope or !noalias, on a call")
         arguments = [
             constrain(cx, lanes(cx, value), attributes)
             for value, attributes in zip(call.arguments, call.argument_attributes, strict=True)

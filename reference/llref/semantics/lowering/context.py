@@ -21,7 +21,7 @@ class Context(Assembler):
         self.values: dict[Value, Lanes] = {}
         self.blocks: dict[int, Block] = {}
         self.inputs: dict[str, Register] = {}
-        self.access_tags: dict[object, int] = {}
+        self.access_tags: dict[str, dict[object, int]] = {}
         self.routines: dict[str, tuple[Label, Register]] = {}
         """Code that the harness writes last, when every global is known: its label and link."""
 

@@ -100,6 +100,8 @@ def through(pointer: Value, access: Access) -> Iterator[Effect]:
         match origin:
             case Alloca() | GlobalVariable(is_constant=True):
                 pass
+            case Argument() if attribute_value(origin.attributes, "byval"):
+                pass
             case Argument():
                 yield origin, access
             case GlobalVariable():

@@ -25,7 +25,8 @@ _SPREAD = 0x9E3779B97F4A7C15  # odd, so that multiplying by it loses nothing
 
 # LLVM knows what these do, and may fold, drop or exchange the calls.
 _LIBRARY = re.compile(
-    r"""(?x) _Z[nd][wal].* | __(?!assert).* | _?_?[eE]xit | _Exit | abort
+    r"""(?x) _Z[nd][wal].* | __(?:\w+_chk|cxa_atexit|(?:cxa_guard|atomic|kmpc|isoc|str|small)\w*)
+    | _?[eE]xit | abort
     | (?:re|c|m|v|pv|aligned_|vec_\w+)alloc[f]? | reallocarray | free | (?:posix_)?memalign
     | (?:str|stp|wcs|w?mem)[a-z_0-9]+ | b(?:cmp|copy|zero) | ato[ifl]+ | l{0,2}abs | f[fl]sl{0,2}
     | is(?:ascii|digit) | toascii | [hn]to[hn][ls] | qsort | getenv | perror
@@ -48,7 +49,7 @@ class StandIn:
     @staticmethod
     def of(callee: Function, environment: Environment) -> "StandIn":
         declared = environment.source.module.function(callee.name)
-        if _LIBRARY.fullmatch(callee.name):
+        if _LIBRARY.fullmatch(callee.name) and not (declared and "noreturn" in declared.attributes):
             raise Unsupported(f"the library function @{callee.name}")
         if (
             declared is None
@@ -85,8 +86,9 @@ def call_stand_in(
     cx: Context, call: CallBase, callee: Function, arguments: Sequence[Lanes]
 ) -> Lanes:
     stand_in = StandIn.of(callee, cx.environment)
-    if any(attribute_value(a, "initializes") for a in stand_in.argument_attributes.values()):
-        raise Unsupported(f"the attribute initializes, on the declaration of @{callee.name}")
+    for name in ("initializes", "byval"):
+        if any(attribute_value(listed, name) for listed in stand_in.argument_attributes.values()):
+            raise Unsupported(f"the attribute {name}, on the declaration of @{callee.name}")
     cx.environment.is_closed = False
     scalars = [
         (index, leaf is PTR, register)

@@ -109,7 +109,7 @@ def compute(cx: Context, instruction: Instruction) -> Lanes:
         case ShuffleVector():
             both = [*lanes(cx, operands[0]), *lanes(cx, operands[1])]
             return [_extract(cx, both, index) for index in lanes_of(instruction.mask) or ()]
-    for value in (instruction, *operands):
+    for value in (instruction, *operands[:1]):
         leaves(value.type)  # an unsupported type is the better reason
     raise Unsupported(f"the instruction {instruction.opcode}")
 

@@ -222,23 +222,3 @@ def poke(m: Machine) -> None:
     new = (derived(state) ^ UNSET).resize(64) | value.resize(64) << _DATA_SHIFT
     allowed = valid & ~pointer.provenance.has(CONSTANT) & (old >> _TAG_SHIFT).eq(0)
     m.store(Plane.BYTES, index, allowed.pick(new, old))
-
-
-@cache
-def typed_access(size: int) -> Operation:
-    """Gives up if TBAA might tell this access from the last one to the same bytes.
-
-    The immediate has the scalar type in its low half, and above it the access path, or zero.
-    """
-
-    def run(m: Machine) -> None:
-        first, new = m.settle(Pointer.read(m, 1).cell), m.immediate()
-        cells = [m.load(Plane.TYPES, first + i) for i in range(size)]
-        for old in cells:
-            other_path = (old >> 32).ne(0) & (new >> 32).ne(0) & old.ne(new)
-            clash = old.ne(0) & old.resize(32).ne(new.resize(32)) | other_path
-            m.halt_if(clash, Status.GAVE_UP, "it may break the rules of !tbaa")
-        for i, old in enumerate(cells):
-            m.store(Plane.TYPES, first + i, (old >> 32).eq(0).pick(new, old))
-
-    return run
