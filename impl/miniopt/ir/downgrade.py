@@ -46,6 +46,8 @@ def print_for(module: Module, dialect: Dialect) -> str:
     for function in module.functions:
         if function.name.startswith("llvm.lifetime.") and not dialect.unsized_lifetimes:
             _add_size(function)
+            if not function.users:  # LLVM's upgrade leaves behind one that older releases reject
+                del module.globals[function.name]
     if dialect.pointers is Pointers.TYPED:
         return print_typed(module)
     return Printer(splats=dialect.splat).module(module)
