@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,10 @@ from miniopt.ir import Module
 from miniopt.ir.dialect import Dialect
 from optdiff.case import Setup
 from optdiff.targets.iroutliner_causes import REMOVALS, take_out
+from optdiff.targets.iroutliner_selectors import same_but_for_chance
+from optdiff.targets.target import Trial
 from optdiff.targets.transform import TransformTarget
+from optdiff.verdict import Judgement, Verdict
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -45,6 +49,17 @@ class _Outliner(TransformTarget):
 
     def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:
         return _causes(setup.options)
+
+    def compare(self, trial: Trial) -> Iterator[Judgement]:
+        judgements = list(super().compare(trial))
+        if trial.twin and any(j.verdict is Verdict.DIVERGE for j in judgements):
+            same = same_but_for_chance(trial.upstream.module, trial.twin.module)
+            for index, judgement in enumerate(judgements):
+                if judgement.verdict is Verdict.DIVERGE and judgement.function in same:
+                    judgements[index] = replace(
+                        judgement, verdict=Verdict.AGREE, failures=(), matched=judgement.fired
+                    )
+        return iter(judgements)
 
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
         from optdiff.strategies import from_choices

@@ -137,10 +137,43 @@ def _equate_exit_phis(departure: Departure) -> None:
                 assert isinstance(source, Block)
                 phi.set_operand(index, region.values[value])
                 phi.blocks[index] = source
+    _join_exit_phis(departure)
+
+
+def _join_exit_phis(departure: Departure) -> None:
+    """Of a region's exit phis that make the same choice, only the first stays."""
+    for region in departure.regions:
+        firsts: dict[tuple[Block, Choice], Phi] = {}
+        for phi in region.exit_phis:
+            if phi.is_placed:
+                first = firsts.setdefault((phi.block, choice_of(phi, region)), phi)
+                if first is not phi:
+                    phi.replace_all_uses_with(first)
+                    phi.erase()
+
+
+def _split_back_edges(departure: Departure) -> None:
+    """The edge gets a block of its own, which no repeat reaches."""
+    for header, latch in dict.fromkeys((r.blocks[0], r.blocks[-1]) for r in departure.regions):
+        header.function.add_block(Block("fence")).append(Unreachable())
+        edge = header.function.add_block(Block("back"))
+        latch.terminator.replace_operand(header, edge)
+        edge.append(Jump(header))
+        for phi in header.phis:
+            value = phi.value_from(latch)
+            while latch in phi.blocks:
+                phi.remove_incoming(phi.blocks.index(latch))
+            phi.add_incoming(value, edge)
+
+
+def _allow_optimization(departure: Departure) -> None:
+    for function in departure.functions:
+        function.attributes = tuple(a for a in function.attributes if a != "optnone")
 
 
 REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
     Bug.LIFTED_IMMEDIATE: _equate_immediates,
+    Bug.OUTLINED_OPTNONE: _allow_optimization,
     Bug.UNENTERED_PHI: _enter_loops,
     Bug.REVIVED_DEAD_CODE: _cut_dead_uses,
     Bug.UNCOUNTED_OUTPUT: _count_outputs,
@@ -153,6 +186,8 @@ REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
     Bug.UNLIFTED_PHI_CONSTANT: _hide_constants,
     Bug.PARTIAL_SCHEME: _store_at_every_exit,
     Bug.SKIPPED_SELECTOR: _store_at_every_exit,
+    Bug.REPEATED_EXIT_PHI: _join_exit_phis,
     Bug.PHI_ORDER: _equate_exit_phis,
+    Bug.SEVERED_BACK_EDGE: _split_back_edges,
 }
 """Narrowest first."""

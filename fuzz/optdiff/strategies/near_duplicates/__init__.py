@@ -33,6 +33,7 @@ def _write_module(choices: Choices, dialect: Dialect) -> str:
     unit = Unit(dialect)
     write_function(choices, unit, draw_style(choices, choices.pick(PROFILES)), "f0")
     module = load_module(unit.render())
+    module.directives.clear()
     template = module.definitions[-1]
     copies = [Copy(choices, dialect, template, delicate_instructions(template))]
     if choices.chance(0.4):

@@ -21,7 +21,7 @@ def run(module: Module, context: PassContext) -> None:
     selection = select(module, Options.from_context(context))
     context.remarks += selection.remarks
     for departure in find_departures(selection):
-        for function in dict.fromkeys(region.function for region in departure.regions):
+        for function in departure.functions:
             name = departure.bug.value
             context.remark(RemarkKind.DEPARTURE, name, function.name, departure.message)
     shared = [

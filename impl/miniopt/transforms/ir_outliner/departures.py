@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import combinations, permutations
 
-from miniopt.ir import Constant, Instruction, Phi, Value
+from miniopt.ir import Constant, Function, Instruction, Phi, Value
 from miniopt.transforms.ir_outliner.attributes import unshared_metadata, unshared_promises
 from miniopt.transforms.ir_outliner.bodies import exit_codes
+from miniopt.transforms.ir_outliner.plans import choice_of
 from miniopt.transforms.ir_outliner.regions import Region
 from miniopt.transforms.ir_outliner.selection import Refusal, Selection
 from miniopt.transforms.ir_outliner.sharing import Scheme, Sharing, argument_order, immediates
@@ -34,6 +35,9 @@ class Bug(StrEnum):
     REVIVED_DEAD_CODE = "revived-dead-code"
     UNENTERED_PHI = "unentered-phi"
     PHI_ORDER = "phi-order"
+    REPEATED_EXIT_PHI = "repeated-exit-phi"
+    SEVERED_BACK_EDGE = "severed-back-edge"
+    OUTLINED_OPTNONE = "outlined-optnone"
 
 
 _WHAT_LLVM_DOES = {
@@ -51,6 +55,9 @@ _WHAT_LLVM_DOES = {
     Bug.REVIVED_DEAD_CODE: "makes unreachable code reachable, though it ignores dominance",
     Bug.UNENTERED_PHI: "outlines an unreachable loop, whose phis lack a value for the entry",
     Bug.PHI_ORDER: "14 merges exit phis that have the same values in other places",
+    Bug.REPEATED_EXIT_PHI: "14 merges two equal exit phis of a region, and then stores neither",
+    Bug.SEVERED_BACK_EDGE: "14 outlines a loop's phis without the branch that leads back to them",
+    Bug.OUTLINED_OPTNONE: "before 15 outlines from an optnone function, and copies that attribute",
 }
 
 
@@ -65,6 +72,12 @@ class Departure:
     def message(self) -> str:
         return f"LLVM {_WHAT_LLVM_DOES[self.bug]}"
 
+    @property
+    def functions(self) -> list[Function]:
+        """Those whose code it may spoil."""
+        homes = [region.function for region in self.regions]
+        return list(dict.fromkeys(homes or (f for f in self.culprits if isinstance(f, Function))))
+
 
 def find_departures(selection: Selection) -> Iterator[Departure]:
     """Call it before the module changes."""
@@ -76,6 +89,21 @@ def find_departures(selection: Selection) -> Iterator[Departure]:
         for bug, check in _OF_SHARINGS.items():
             if culprits := list(check(sharing)):
                 yield Departure(bug, sharing.regions, culprits)
+    if severed := [region for region in selection.obstructed if _severs_back_edge(region)]:
+        yield Departure(Bug.SEVERED_BACK_EDGE, severed, [region.blocks[0] for region in severed])
+    if unoptimized := [f for f in selection.closed if "optnone" in f.attributes]:
+        yield Departure(Bug.OUTLINED_OPTNONE, (), unoptimized)
+
+
+def _severs_back_edge(region: Region) -> bool:
+    """It takes an edge from the last block for one from inside, though the branch stays behind."""
+    head, last = region.blocks[0], region.blocks[-1]
+    return (
+        isinstance(region.instructions[0], Phi)
+        and region.falls_through
+        and last in head.predecessors
+        and sum(source not in region.blocks for source in head.predecessors) < 2
+    )
 
 
 def _columns(regions: Sequence[Region]) -> Iterator[tuple[Instruction, ...]]:
@@ -175,10 +203,17 @@ def _uncounted_output(sharing: Sharing) -> Iterator[Value]:
 
 def _phi_order(sharing: Sharing) -> Iterator[Value]:
     """It accepts any phi that has all the values, whatever their blocks."""
-    for phis in sharing.phis.values() if len(sharing.schemes) > 1 else ():
+    for phis in sharing.phis.values():
         for one, other in permutations(phis, 2):
             if one.choice != other.choice and dict(one.choice).keys() <= dict(other.choice).keys():
                 yield from (phi for region in one.regions for phi in region.exit_phis)
+
+
+def _repeated_exit_phi(sharing: Sharing) -> Iterator[Value]:
+    for region in sharing.regions[1:]:
+        for one, other in combinations(region.exit_phis, 2):
+            if one.block is other.block and choice_of(one, region) == choice_of(other, region):
+                yield other
 
 
 def _differing_immediate(refusal: Refusal) -> Iterator[Value]:
@@ -208,6 +243,7 @@ _OF_SHARINGS: dict[Bug, Callable[[Sharing], Iterator[Value]]] = {
     Bug.PARTIAL_SCHEME: _partial_scheme,
     Bug.UNCOUNTED_OUTPUT: _uncounted_output,
     Bug.PHI_ORDER: _phi_order,
+    Bug.REPEATED_EXIT_PHI: _repeated_exit_phi,
 }
 _OF_REFUSALS: dict[Bug, Callable[[Refusal], Iterator[Value]]] = {
     Bug.LIFTED_IMMEDIATE: _differing_immediate,

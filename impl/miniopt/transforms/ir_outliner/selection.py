@@ -64,6 +64,10 @@ class Selection:
     sharings: list[Sharing] = field(default_factory=list)
     """One for each function to create, in order."""
     refusals: list[Refusal] = field(default_factory=list)
+    obstructed: list[Region] = field(default_factory=list)
+    """Those that were considered, and cannot become a function."""
+    closed: dict[Function, None] = field(default_factory=dict)
+    """The functions that hold a repeat, but forbid outlining."""
     remarks: list[Remark] = field(default_factory=list)
 
 
@@ -77,9 +81,9 @@ class _Selector:
         self._sequence = sequence = InstructionSequence(module, options.matching)
         self._estimator = Estimator(sequence) if options.weigh_costs else None
         labelled = _blocks_with_addresses(module)
-        closed = {f for f in module.definitions if not _allows_outlining(f, options)}
+        self._closed = {f for f in module.definitions if not _allows_outlining(f, options)}
         self._barred = bytes(
-            i.block in labelled or i.block.function in closed or _must_stay(i)
+            i.block in labelled or i.block.function in self._closed or _must_stay(i)
             for i in sequence.instructions
         )
         self._taken = bytearray(len(sequence.symbols))
@@ -140,6 +144,7 @@ class _Selector:
         regions = [Region(group.candidate(start)) for start in starts]
         for region in regions:
             if region.obstacle:
+                self._selection.obstructed.append(region)
                 self._miss("not-extractable", region, region.obstacle)
         return plan(regions)
 
@@ -154,6 +159,8 @@ class _Selector:
             is_clear = not usable or start >= usable[-1] + group.length
             if is_clear and self._barred.find(1, start, start + group.length) < 0:
                 usable.append(start)
+            elif (function := self._sequence.instructions[start].function) in self._closed:
+                self._selection.closed[function] = None
         return usable
 
     def _is_free(self, start: int, length: int) -> bool:
