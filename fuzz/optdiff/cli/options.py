@@ -134,5 +134,10 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def printable(text: str) -> str:
+    """A control character in a user's IR or in opt's log must not reach the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
 def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=2))

@@ -127,6 +127,10 @@ class Target(ABC):
     def compare(self, trial: Trial) -> Iterable[Judgement]:
         """A judgement for each function that can be observed."""
 
+    def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:
+        """`causes`, for a pass whose flags decide where a cause lies."""
+        return self.causes
+
     def respell(self, setup: Setup, dialect: Dialect) -> Setup:
         """The setup, which may have been written for another release, as this one takes it."""
         return setup.without("opaque-pointers").with_flags(*dialect.flags)

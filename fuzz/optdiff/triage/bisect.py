@@ -1,42 +1,103 @@
 """Which pass a failure comes from, and in which releases it was brought in and fixed."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from llref.upstream import Opt
 from optdiff.case import Case
 from optdiff.targets.target import Target
 from optdiff.triage import pipelines
+from optdiff.triage.hits import Hit
 from optdiff.triage.lab import Lab, failure_in
 from optdiff.triage.reduction.passes import failing_prefix
+from optdiff.triage.replay import UNAVAILABLE, Observation, observe
 from optdiff.verdict import Failure, Verdict
 
 RELEASES = tuple(range(13, 23))
 
 
-def guilty_step(target: Target, opt: Opt, case: Case, failure: Failure) -> tuple[str, str]:
-    """The first pass after which the case is wrong, and the pipeline up to it."""
-    lab = Lab(target, opt, twin=False)
+@dataclass(frozen=True)
+class Bisection:
+    releases: dict[str, Observation]
+    """By major, oldest first."""
+    builds: dict[str, Observation]
+    guilty: str | None
+    """The first pass after which the case is wrong. None if it fails nowhere."""
+    pipeline: str | None
+    """The passes up to that one."""
+
+    @property
+    def _decided(self) -> list[tuple[str, bool]]:
+        """A release that gave no verdict is passed over, so a change may lie in that one."""
+        seen = self.releases.items()
+        return [(major, not one.is_gone) for major, one in seen if one.failure or one.is_gone]
+
+    @property
+    def new_in(self) -> str | None:
+        """The first wrong release, if an earlier one is right."""
+        wrong = [major for major, is_wrong in self._decided if is_wrong]
+        return wrong[0] if wrong and not self._decided[0][1] else None
+
+    @property
+    def fixed_in(self) -> str | None:
+        """The first right release after the last wrong one."""
+        decided = self._decided
+        last = max((n for n, (_, is_wrong) in enumerate(decided) if is_wrong), default=len(decided))
+        return next((major for major, _ in decided[last + 1 :]), None)
+
+    def over(self, earlier: Mapping[str, str]) -> dict[str, str]:
+        """The verdicts, with those of an earlier bisection where this one has none."""
+        words = {major: str(seen.word) for major, seen in self.releases.items()}
+        merged = words | dict(earlier) | {m: w for m, w in words.items() if w != UNAVAILABLE}
+        return dict(sorted(merged.items(), key=lambda pair: int(pair[0])))
+
+    def to_json(self) -> dict[str, Any]:
+        everything = self.releases | self.builds
+        return {
+            "pass": self.guilty,
+            "pipeline": self.pipeline,
+            "releases": {major: seen.word for major, seen in self.releases.items()},
+            "builds": {path: seen.word for path, seen in self.builds.items()},
+            "reasons": {name: seen.summary for name, seen in everything.items() if seen.summary},
+            "new_in": self.new_in,
+            "fixed_in": self.fixed_in,
+        }
+
+
+def bisect(
+    target: Target,
+    case: Case,
+    failure: Failure,
+    releases: Mapping[str, Opt | str],
+    builds: Mapping[str, Opt],
+) -> Bisection:
+    """A string in place of a release's opt says why there is none."""
+    opts = {name: opt for name, opt in {**releases, **builds}.items() if not isinstance(opt, str)}
+    seen = {name: observe(target, opt, case, failure) for name, opt in opts.items()}
+    guilty = pipeline = None
+    for name, one in reversed(seen.items()):
+        if one.case and one.failure:
+            guilty, pipeline = _guilty_step(target, opts[name], one.case, one.failure)
+            break
+    return Bisection(
+        {name: seen.get(name) or Observation(UNAVAILABLE, str(o)) for name, o in releases.items()},
+        {name: seen[name] for name in builds},
+        guilty,
+        pipeline,
+    )
+
+
+def _guilty_step(target: Target, opt: Opt, case: Case, failure: Failure) -> tuple[str, str]:
+    lab = Lab(target, opt, twin=False).suited_to([Hit(case, failure)])
 
     def fails(shorter: Case) -> bool:
         with shorter.setup.staged() as arguments:
             if opt.refusal(arguments):
                 return False
-        return failure_in(lab.alone(shorter, [failure]), failure.verdict) is not None
+        return failure_in(lab.alone(shorter, [failure]), Verdict.UPSTREAM_BUG) is not None
 
     steps = [] if target.has_twin else failing_prefix(opt, case, fails)
     if not steps:
         return target.name, case.setup.passes
     return steps[-1].name, pipelines.spell(steps)
-
-
-def history(releases: Mapping[str, str], verdict: Verdict) -> tuple[str | None, str | None]:
-    """The releases where the failure is new and where it is fixed, each None if none is.
-
-    A release that gave no verdict is passed over, so the change may be in that one.
-    """
-    decided = [(major, w == verdict) for major, w in releases.items() if w in (verdict, "agree")]
-    wrong = [index for index, (_, is_wrong) in enumerate(decided) if is_wrong]
-    if not wrong:
-        return None, None
-    after = decided[wrong[-1] + 1 :]
-    return decided[wrong[0]][0] if wrong[0] else None, after[0][0] if after else None

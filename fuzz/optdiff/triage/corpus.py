@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from llref.upstream import DEFAULT_MAJOR
 from miniopt.context import UsageError
 from optdiff.case import Case
 from optdiff.triage.finding import Finding, failure_from
@@ -16,6 +17,7 @@ from optdiff.verdict import Failure
 
 SHIPPED = (Path(__file__).parent.parent / "corpus").resolve()
 _RECORD = "entry.json"
+_PARTS = {True: "known", False: "regressions"}
 
 
 def user_corpus() -> Path:
@@ -57,11 +59,28 @@ class Entry:
                 signatures=tuple(map(Signature.from_json, data["signatures"])),
                 case=read_case(folder / "case.ll"),
             )
-            _ = [signature.key for signature in entry.signatures]  # damage shows now
+            if not [signature.key for signature in entry.signatures]:  # damage shows now
+                raise ValueError("it has no signature")
             return entry
 
+    def as_finding(self) -> Finding:
+        """As if found on the latest release that is affected."""
+        return Finding(
+            id=self.name,
+            target=self.target,
+            title=self.title,
+            signature=self.signatures[0],
+            original=self.case,
+            reduced=self.case,
+            failure=self.failure,
+            outputs={},
+            opt=str(max(self.affected, default=DEFAULT_MAJOR)),
+            known_as=self.name if self.is_known else "",
+            releases={str(major): self.failure.verdict for major in self.affected},
+        )
+
     def write(self, corpus: Path) -> Path:
-        folder = corpus / ("known" if self.is_known else "regressions") / self.name
+        folder = corpus / _PARTS[self.is_known] / self.name
         fields = ("title", "note", "link", "target", "affected")
         data = {name: getattr(self, name) for name in fields} | asdict(self.failure)
         data["signatures"] = [signature.to_json() for signature in self.signatures]
@@ -87,7 +106,7 @@ class Corpus:
         entries = {
             entry.name: entry
             for folder in folders
-            for part in ("known", "regressions")
+            for part in _PARTS.values()
             for entry in read_all(folder / part, Entry.read, warn)
         }
         return Corpus(tuple(entries.values()))
@@ -106,12 +125,13 @@ def accept(
     finding: Finding,
     corpus: Corpus,
     folder: Path,
-    *,
-    name: str = "",
-    note: str = "",
-    link: str = "",
     affected: Sequence[int] = (),
     is_known: bool = True,
+    *,
+    name: str = "",
+    title: str = "",
+    note: str = "",
+    link: str = "",
 ) -> tuple[Entry, Path]:
     """Writes a finding's entry. Under the name of an entry that exists, it adds to that one."""
     same = (e for e in corpus.entries if finding.signature.key in (s.key for s in e.signatures))
@@ -121,7 +141,7 @@ def accept(
         raise UsageError(f"{name}: an entry's name has only letters, digits, '-', '_' and '.'")
     old = next((entry for entry in corpus.entries if entry.name == name), None)
     if old is None:
-        if any((folder / part / name).exists() for part in ("known", "regressions")):
+        if any((folder / part / name).exists() for part in _PARTS.values()):
             raise UsageError(f"{folder} has a damaged entry {name}; mend it or give --name")
         what = finding.target, finding.failure
         old = Entry(name, is_known, finding.title, "", "", *what, (), (), finding.reduced)
@@ -129,14 +149,13 @@ def accept(
     entry = replace(
         old,
         is_known=is_known,
+        title=title or old.title,
         note=note or old.note,
         link=link or old.link,
         affected=tuple(sorted({*old.affected, *finding.affected, *affected})),
         signatures=tuple(signatures.values()),
     )
-    was, goes = (
-        folder / part / name for part in ("regressions", "known")[:: 1 if is_known else -1]
-    )
+    was, goes = folder / _PARTS[not is_known] / name, folder / _PARTS[is_known] / name
     if was.is_dir() and not goes.exists():
         goes.parent.mkdir(exist_ok=True)
         was.rename(goes)

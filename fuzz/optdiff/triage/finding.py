@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +62,29 @@ class Finding:
         """The releases that are known to have this very failure."""
         failing = (int(major) for major, word in self.releases.items() if word == self.verdict)
         return sorted({self.major, *failing})
+
+    @property
+    def telling_outputs(self) -> dict[str, str]:
+        """Those that a reader needs: not a log that the failure repeats, nor an innocent twin's."""
+        return {
+            side: text
+            for side, text in self.outputs.items()
+            if text.strip() not in self.failure.detail
+            if side == "opt" or self.verdict is not Verdict.UPSTREAM_BUG
+        }
+
+    def with_case_of(self, smaller: Finding) -> Finding:
+        """After a further reduction. What was learnt about another case is forgotten."""
+        is_same = smaller.reduced == self.reduced
+        return replace(
+            smaller,
+            id=self.id,
+            title=self.title if self.known_as else smaller.title,
+            original=self.original,
+            known_as=self.known_as,
+            hits_by_run=self.hits_by_run,
+            releases=self.releases if is_same else {},
+        )
 
     def output_name(self, side: str) -> str:
         is_ir = self.outputs[side].startswith("define ") or "\ndefine " in self.outputs[side]

@@ -88,7 +88,7 @@ class Triage:
         Gives a sighting for each bug in each hit. Past `deadline`, a value of `time.monotonic`,
         nothing more is reduced.
         """
-        lab, sightings = Lab(target, self.opt, self.baseline), []
+        lab, sightings = Lab(target, self.opt, self.baseline).suited_to(hits), []
         unnamed: dict[Verdict, list[Hit]] = {}
         for hit in hits:
             if (signature := quick_signature(lab, hit)) is None:
@@ -111,6 +111,15 @@ class Triage:
         title = title_of(signature, failure)
         finding = Finding(id, target, title, signature, case, case, failure, {}, self.opt.version)
         return self._sighting(target, saved or finding)
+
+    def adopt(self, lab: Lab, finding: Finding) -> Finding:
+        """Saves a finding that has been reduced already, unless its bug has one."""
+        entry = self.corpus.match(finding.signature, self.opt.major)
+        named = entry.signatures[0] if entry else finding.signature
+        id, _ = self.store.place(named, lambda saved: self._still_fails(lab, saved))
+        finding = _with_entry(replace(finding, id=id), entry)
+        self.store.add(finding)
+        return finding
 
     def _confirm(self, lab: Lab, hit: Hit) -> Hit | None:
         confirmed = confirm(lab, hit)
@@ -221,10 +230,8 @@ class Triage:
             diagnosis = diagnosis or diagnose(lab, hit, Budget(self.steps, deadline))
             guilty = diagnosis.signature.guilty
             diagnosis = replace(diagnosis, signature=replace(signature, guilty=guilty))
-            finding = finding_of(lab, id, hit, diagnosis)
-        if entry:
-            finding = replace(finding, title=entry.title)
-        finding = replace(finding, known_as=entry.name if entry else "")
+            finding = replace(finding_of(lab, hit, diagnosis), id=id)
+        finding = _with_entry(finding, entry)
         sighting = self._filed[signature.key] = self._sighting(lab.target.name, finding)
         return sighting
 
@@ -244,6 +251,12 @@ class Triage:
         self.store.add(finding)
         what = finding.verdict, finding.kind, bool(finding.known_as), finding.title
         return Sighting(finding.id, target, *what, self.store.folder(finding.id))
+
+
+def _with_entry(finding: Finding, entry: Entry | None) -> Finding:
+    if entry is None:
+        return replace(finding, known_as="")
+    return replace(finding, title=entry.title, known_as=entry.name)
 
 
 def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diagnosis:
@@ -266,9 +279,9 @@ def known_bug(
     suspects = [s for s in listed if s.verdict is failure.verdict]
     if not any(s.cause or s.guilty in names or "<O" in case.setup.passes for s in suspects):
         return None
-    lab, entry = Lab(target, opt), None
+    hit, entry = Hit(case, failure), None
+    lab = Lab(target, opt).suited_to([hit])
     outcome = lab.alone(case, [failure]) if target.causes else None
-    hit = Hit(case, failure)
     if outcome is not None:
         [hit] = find_causes(lab, [(hit, outcome)], failure.function)
     for _ in range(_LAYERS):

@@ -39,17 +39,25 @@ def sift(
     outcomes: Sequence[Outcome],
     *,
     strict: bool = False,
-    shrinkers: Callable[[int], Shrinker] | None = None,
 ) -> list[Hit]:
     """A hit for each side that is wrong on each case, with its cause where a twin names one."""
-    verdicts = [Verdict.UPSTREAM_BUG, Verdict.IMPL_BUG, *[Verdict.DIVERGE] * strict]
     found = [
-        (Hit(case, failure, "", outcome.whole, shrinkers(index) if shrinkers else None), outcome)
-        for index, (case, outcome) in enumerate(zip(cases, outcomes, strict=True))
-        for verdict in verdicts
-        if (failure := failure_in(outcome, verdict))
+        (hit, outcome)
+        for case, outcome in zip(cases, outcomes, strict=True)
+        for hit in _sides(case, outcome, strict)
     ]
     return find_causes(Lab(target, opt), found)
+
+
+def hits_of(lab: Lab, case: Case, outcome: Outcome, strict: bool = False) -> list[Hit]:
+    """The same for one case."""
+    return find_causes(lab, [(hit, outcome) for hit in _sides(case, outcome, strict)])
+
+
+def _sides(case: Case, outcome: Outcome, strict: bool) -> list[Hit]:
+    verdicts = [Verdict.UPSTREAM_BUG, Verdict.IMPL_BUG, *[Verdict.DIVERGE] * strict]
+    failures = (failure_in(outcome, verdict) for verdict in verdicts)
+    return [Hit(case, failure, whole=outcome.whole) for failure in failures if failure]
 
 
 def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = "") -> list[Hit]:
@@ -65,7 +73,7 @@ def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = 
             (index, name, case)
             for index, names in suspects.items()
             for name in names
-            if (case := take_out(lab, hits[index].case, lab.target.causes[name]))
+            if (case := without_cause(lab, lab.target, hits[index].case, name))
         ]
         failures = [hits[index].failure for index, _, _ in tests]
         results = lab.outcomes([case for _, _, case in tests], failures)
@@ -88,6 +96,10 @@ def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = 
 def _suspects(lab: Lab, hit: Hit, outcome: Outcome) -> list[str]:
     named = departures(outcome) if hit.failure.verdict is Verdict.UPSTREAM_BUG else frozenset()
     return [name for name in lab.target.causes if name in named]
+
+
+def without_cause(lab: Lab, twin: Target, case: Case, cause: str) -> Case | None:
+    return take_out(lab, case, twin.causes_under(case.setup)[cause])
 
 
 def take_out(lab: Lab, case: Case, removal: Callable[[Module], object]) -> Case | None:

@@ -10,12 +10,12 @@ from optdiff import targets
 from optdiff.case import Case
 from optdiff.judge import Unreadable
 from optdiff.triage.finding import Finding
-from optdiff.triage.hits import Hit, find_causes, take_out
+from optdiff.triage.hits import Hit, find_causes, without_cause
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.reduction import canonical
 from optdiff.triage.reduction.passes import last_pass
 from optdiff.triage.reduction.search import Budget, Specimen
-from optdiff.triage.reduction.stages import Reduction, reduce
+from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction, reduce
 from optdiff.triage.reproducer import reproducer
 from optdiff.triage.shape import label, operations
 from optdiff.triage.signature import WRONG_RESULTS, Signature, stack_of
@@ -48,7 +48,7 @@ def confirm(lab: Lab, hit: Hit) -> Hit | None:
             outcome = lab.alone(case, [hit.failure])
         except Unreadable:
             continue
-        verdict, function = hit.failure.verdict, "" if case is hit.case else hit.failure.function
+        verdict, function = hit.failure.verdict, hit.failure.function
         same_kind = failure_in(outcome, verdict, function, [hit.failure.kind])
         if failure := same_kind or failure_in(outcome, verdict, function):
             return replace(hit, failure=failure) if case is hit.case else Hit(case, failure)
@@ -105,21 +105,21 @@ def _causes_of(lab: Lab, specimen: Specimen) -> Iterator[str]:
         [outcome] = bench.outcomes([theirs], [failure])
         if wrong := failure_in(outcome, Verdict.UPSTREAM_BUG):
             [hit] = find_causes(bench, [(Hit(theirs, wrong), outcome)])
-            without = take_out(lab, case, twin.causes[hit.cause]) if hit.cause else None
+            without = without_cause(lab, twin, case, hit.cause) if hit.cause else None
             if without and is_cleared(lab.outcomes([without], [failure])[0], failure.verdict):
                 yield hit.cause
 
 
-def finding_of(lab: Lab, id: str, hit: Hit, diagnosis: Diagnosis) -> Finding:
+def finding_of(lab: Lab, hit: Hit, diagnosis: Diagnosis) -> Finding:
     """Judges the reduced case once more, alone, for its outputs. If it passes, the hit stays."""
     specimen, is_minimal = diagnosis.reduction.specimen, diagnosis.reduction.is_minimal
     case, verdict, kinds = specimen.case, hit.failure.verdict, [hit.failure.kind]
     outcome = lab.alone(case, [specimen.failure])
-    if (failure := failure_in(outcome, verdict, kinds=kinds)) is None:
+    if (failure := failure_in(outcome, verdict, specimen.failure.function, kinds)) is None:
         case, failure, is_minimal = hit.case, hit.failure, False
         outcome = lab.alone(case, [failure])
     return Finding(
-        id=id,
+        id=diagnosis.signature.id(),
         target=lab.target.name,
         title=title_of(diagnosis.signature, failure),
         signature=diagnosis.signature,
@@ -131,6 +131,10 @@ def finding_of(lab: Lab, id: str, hit: Hit, diagnosis: Diagnosis) -> Finding:
         is_minimal=is_minimal,
         reproducer=reproducer(lab.opt, case, failure) if lab.target.transforms else "",
     )
+
+
+def reduced_finding(lab: Lab, hit: Hit, steps: int = DEFAULT_STEPS) -> Finding:
+    return finding_of(lab, hit, diagnose(lab, hit, Budget(steps)))
 
 
 def title_of(signature: Signature, failure: Failure) -> str:

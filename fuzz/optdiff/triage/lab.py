@@ -5,23 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import llref
 from llref.upstream import Opt
 from miniopt.context import RemarkKind
-from miniopt.ir import Module, with_suffix
+from miniopt.ir import Module, load_module, with_suffix
 from optdiff.case import Case, Setup
 from optdiff.judge import Judge
 from optdiff.targets.target import Target
 from optdiff.verdict import Failure, Kind, Outcome, Verdict
 
 if TYPE_CHECKING:
-    from llref import Effort, Input
+    from llref import Effort, Input, Run
 
 _NAME = r'@("[^"]*"|[-\w$.]+)'
 _DEFINED = re.compile(rf"^(?:define [^@\n]*)?{_NAME}", re.MULTILINE)
 _SUFFIX = re.compile(r"\.variant\d+")
+_PATIENT_SAMPLES = 32
+
+
+class Failing(Protocol):
+    @property
+    def case(self) -> Case: ...
+    @property
+    def failure(self) -> Failure: ...
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,12 @@ class Lab:
     @property
     def _judge(self) -> Judge:
         return Judge(self.target, self.opt, self.effort, self.baseline, self.twin)
+
+    def suited_to(self, specimens: Iterable[Failing]) -> Lab:
+        """With more fuel and fewer inputs, if a failing input runs longer than fuzzing allows."""
+        if not any(_runs_long(one.case, one.failure) for one in specimens):
+            return self
+        return replace(self, effort=llref.Effort(0, _PATIENT_SAMPLES, llref.THOROUGH.fuel))
 
     def outcomes(self, cases: Sequence[Case], like: Iterable[Failure] = ()) -> list[Outcome]:
         """Judges cases together, whatever their names. The inputs of `like` are tried first."""
@@ -57,6 +71,21 @@ class Lab:
 def witnesses(failures: Iterable[Failure]) -> list[Input]:
     distinct = {repr(failure.witness): failure.witness for failure in failures}
     return [llref.Input.from_json(witness) for witness in distinct.values() if witness is not None]
+
+
+def run_on_witness(case: Case, failure: Failure, fuel: int) -> Run | None:
+    """The source on the failing input, if the failure has one."""
+    inputs = witnesses([failure])
+    function = load_module(case.source).function(failure.function) if inputs else None
+    try:
+        return llref.Executable(function).run(inputs[0], fuel) if function else None
+    except llref.Unsupported:  # an analysis is checked on a copy that may lack the cause
+        return None
+
+
+def _runs_long(case: Case, failure: Failure) -> bool:
+    run = run_on_witness(case, failure, llref.FUZZ.fuel)
+    return run is not None and run.status is llref.Status.OUT_OF_FUEL
 
 
 def _renamed(case: Case, suffix: str) -> Case:

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+import shlex
+import subprocess
+import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from llref.upstream import Opt
 from miniopt.context import UsageError
@@ -14,11 +19,12 @@ from miniopt.ir import load_module
 from optdiff import targets
 from optdiff.case import Case
 from optdiff.targets.target import Target
-from optdiff.triage.corpus import Corpus, Entry
+from optdiff.triage.corpus import Entry
+from optdiff.triage.hits import Hit
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.shape import label, operations
 from optdiff.triage.signature import stack_of
-from optdiff.verdict import Failure, Verdict
+from optdiff.verdict import Failure, Kind, Verdict
 
 UNREADABLE, NO_SUCH_PASS, UNAVAILABLE = "unreadable", "no-such-pass", "unavailable"
 
@@ -40,6 +46,17 @@ class Observation:
     def is_gone(self) -> bool:
         return self.failure is None and self.word in (Verdict.AGREE, Verdict.DIVERGE)
 
+    @property
+    def summary(self) -> str:
+        """A few words to go with `word`."""
+        if self.failure:
+            return f"{self.failure.kind}{'' if self.is_same else ', which is another failure'}"
+        return "" if self.is_gone else self.reason.partition("\n")[0]
+
+    def to_json(self) -> dict[str, Any]:
+        kind = self.failure and self.failure.kind
+        return {"verdict": self.word, "kind": kind, "same": self.is_same, "detail": self.reason}
+
 
 def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observation:
     try:
@@ -49,7 +66,7 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
         if refusal:
             return Observation(NO_SUCH_PASS, refusal)
         lab = Lab(target, opt, twin=expected.verdict is not Verdict.UPSTREAM_BUG)
-        outcome = lab.alone(case, [expected])
+        outcome = lab.suited_to([Hit(saved, expected)]).alone(case, [expected])
     except UsageError as error:
         return Observation(UNREADABLE, str(error))
     verdict = expected.verdict
@@ -64,6 +81,26 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
     notes = (j.note for j in outcome.functions if j.function == expected.function)
     word = outcome.verdict if outcome.verdict is Verdict.UNSUPPORTED else Verdict.INCONCLUSIVE
     return Observation(word, next(notes, outcome.note), case)
+
+
+def watch(opt: Opt, seen: Observation) -> str:
+    """Runs opt once more with its output on stderr, and gives the log.
+
+    That run has no limits, so it is made only for a case that is known to end without a crash.
+    The log of a crash or a hang is the one that was taken under them.
+    """
+    import subprocess_tee
+
+    if seen.case is None:
+        return ""
+    with tempfile.TemporaryDirectory(prefix="optdiff-") as name:
+        seen.case.write(source := Path(name) / "case.ll")
+        command = [str(opt.path), *seen.case.setup.arguments_in(source.parent), str(source)]
+        print(heading := f"$ {shlex.join(command)}", file=sys.stderr)
+        if seen.failure and seen.failure.kind in (Kind.CRASH, Kind.HANG):
+            return f"{heading}\n{seen.failure.detail}\n"
+        run = subprocess_tee.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+    return f"{heading}\n{run.stdout}{run.stderr}"
 
 
 def _frames(failure: Failure) -> str:
@@ -98,6 +135,10 @@ class Replay:
         """An entry that can no longer be decided guards nothing, so that counts too."""
         return self.status in (Status.WRONG, Status.UNDECIDED)
 
+    def to_json(self) -> dict[str, Any]:
+        facts = {"name": self.entry.name, "known": self.entry.is_known, "status": self.status}
+        return facts | self.observation.to_json()
+
     def describe(self) -> str:
         seen, release = self.observation, f"LLVM {self.opt}"
         match self.status:
@@ -114,8 +155,7 @@ class Replay:
 
 
 def replay_entry(entry: Entry, opt: Opt, plugins: Sequence[Path] = ()) -> Replay:
-    target = targets.resolve(entry.target, plugins=plugins)
-    seen = observe(target, opt, entry.case, entry.failure)
+    seen = observe(targets.resolve(entry.target, plugins=plugins), opt, entry.case, entry.failure)
     is_listed = entry.is_known and opt.major in entry.affected
     if seen.failure:
         status = Status.STILL_THERE if is_listed else Status.WRONG
@@ -124,7 +164,3 @@ def replay_entry(entry: Entry, opt: Opt, plugins: Sequence[Path] = ()) -> Replay
     else:
         status = Status.SKIPPED if seen.word in (UNREADABLE, NO_SUCH_PASS) else Status.UNDECIDED
     return Replay(entry, opt.version, status, seen)
-
-
-def replay_corpus(corpus: Corpus, opt: Opt, plugins: Sequence[Path] = ()) -> list[Replay]:
-    return [replay_entry(entry, opt, plugins) for entry in corpus.entries]

@@ -46,7 +46,7 @@ class Signature:
     def key(self) -> tuple[str, ...]:
         if self.cause:  # a faulty analysis is one bug in all the passes that ask it
             wrong = self.kind in WRONG_RESULTS or self.kind is Kind.WRONG_ANALYSIS
-            return self.verdict, "miscompilation" if wrong else self.kind, self.cause
+            return self.verdict, "miscompilation" if wrong else "breakdown", self.cause
         marks = [self.stack] if self.stack else sorted(shape_of(load_module(self.essence)))
         return self.verdict, self.kind, self.guilty, *marks
 

@@ -30,7 +30,7 @@ class Store:
     def locate(self, name: str) -> Path:
         """The folder of a finding given by its id, the start of its id, its folder or a file."""
         path = Path(name)
-        if path.is_dir() or ((path.parent / RECORD).is_file() and path.is_file()):
+        if name and (path.is_dir() or (path.is_file() and any(path.parent.glob("*.json")))):
             return path if path.is_dir() else path.parent
         folders = sorted((self.out / "findings").glob("[!.]*"))
         match [folder for folder in folders if name and folder.name.startswith(name)]:

@@ -11,7 +11,7 @@ from itertools import islice
 import llref
 from miniopt.ir import InvalidIR, Module, load_module, normalize, print_module
 from optdiff.case import Case
-from optdiff.triage.lab import Lab, departures, failure_in
+from optdiff.triage.lab import Lab, departures, failure_in, run_on_witness
 from optdiff.triage.reduction.canonical import size, weight
 from optdiff.triage.reduction.edits import POLISHING, SHRINKING, Edit, Phase, apply
 from optdiff.triage.signature import stack_of
@@ -191,10 +191,5 @@ def is_valid(module: Module) -> bool:
 
 def _is_deterministic(specimen: Specimen) -> bool:
     """Whether the source has just one behaviour on the failing input, if there is such an input."""
-    failure = specimen.failure
-    if failure.witness is None:
-        return True
-    function = load_module(specimen.case.source).function(failure.function)
-    if function is None:
-        return True
-    return llref.Executable(function).run(llref.Input.from_json(failure.witness)).deterministic
+    run = run_on_witness(specimen.case, specimen.failure, llref.THOROUGH.fuel)
+    return run is None or run.deterministic

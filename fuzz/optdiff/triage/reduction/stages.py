@@ -123,7 +123,8 @@ def _respell(search: Search) -> None:
 
 def _simplify_input(search: Search) -> None:
     """The oracle reports the first hint that fails, so each round offers the simplest first."""
-    lab = replace(search.lab, effort=replace(llref.FUZZ, exhaustive_bits=0, samples=0))
+    effort = search.lab.effort or llref.FUZZ
+    lab = replace(search.lab, effort=replace(effort, exhaustive_bits=0, samples=0))
     for _ in range(_INPUT_ROUNDS):
         case, failure = search.best.case, search.best.failure
         inputs = [

@@ -1,0 +1,146 @@
+"""The FINDING argument of `show`, `replay`, `reduce`, `bisect` and `accept`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from miniopt.context import UsageError
+from optdiff import targets
+from optdiff.cli import options
+from optdiff.cli.options import Toolchain
+
+if TYPE_CHECKING:
+    from llref.upstream import Opt
+    from optdiff.targets.target import Target
+    from optdiff.triage import Corpus, Finding, Hit
+
+_SHELF = (
+    click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        default="optdiff-out",
+        show_default=True,
+        metavar="DIR",
+        help="The output folder in which a finding's id is looked up.",
+    ),
+    options.corpus,
+    options.no_corpus,
+)
+passes = click.option(
+    "--passes", metavar="TARGET", help="What an IR file fails under.  [default: its RUN line]"
+)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Where findings and corpus entries are kept."""
+
+    out: Path
+    corpus_folder: Path
+    no_corpus: bool
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        from optdiff.triage import Corpus
+
+        return Corpus() if self.no_corpus else Corpus.load(self.corpus_folder, options.say)
+
+    def find(self, name: str) -> tuple[Finding, Path | None]:
+        """A finding with its folder; or a corpus entry as a finding, which has none to update."""
+        from optdiff.triage import Entry, Finding, Store
+        from optdiff.triage.corpus import is_entry
+
+        store = Store(self.out, options.say)
+        try:
+            folder = store.locate(name)
+        except UsageError:
+            entry = next((entry for entry in self.corpus.entries if entry.name == name), None)
+            if entry is None:
+                raise
+            return entry.as_finding(), None
+        if is_entry(folder):
+            return Entry.read(folder).as_finding(), None
+        return Finding.read(folder), folder
+
+
+def shelf(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds --out, --corpus and --no-corpus, as the parameter `shelf`."""
+
+    @functools.wraps(function)
+    def gathered(out: Path, corpus: Path | None, no_corpus: bool, **given: Any) -> None:
+        from optdiff.triage import user_corpus
+
+        function(shelf=Shelf(out, corpus or user_corpus(), no_corpus), **given)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_SHELF):
+        decorated = option(decorated)
+    return decorated
+
+
+def is_loose_file(name: str, passes: str | None) -> bool:
+    """Whether the argument is IR to be judged afresh, and not the name of something saved."""
+    from optdiff.triage.finding import RECORD
+
+    path = Path(name)
+    if passes is not None or name == "-":
+        return True
+    return path.is_file() and path.name != RECORD and path.suffix not in (".json", ".md")
+
+
+def opt_for(finding: Finding, toolchain: Toolchain) -> Opt:
+    """The one that the user chose, or else the release that the finding was found on."""
+    return toolchain.find(toolchain.opt or finding.major)
+
+
+def failing_file(
+    name: str,
+    passes: str | None,
+    opts: Iterable[Opt],
+    flags: tuple[str, ...],
+    plugins: tuple[Path, ...],
+    strict: bool = False,
+) -> tuple[Target, Opt, Hit]:
+    """The first failure of a file, on the first of `opts` that has one."""
+    import llref
+    from optdiff.checking.inputs import checks_of
+    from optdiff.judge import Unreadable
+    from optdiff.targets.target import MissingPass
+    from optdiff.triage.hits import hits_of
+    from optdiff.triage.lab import Lab
+
+    asked = [] if passes is None else [targets.resolve(passes, flags, plugins)]
+    reasons = []
+    for opt in opts:
+        try:
+            for check in checks_of(Path(name), asked, opt, flags, plugins, options.say):
+                lab = Lab(check.target, opt, effort=llref.THOROUGH)
+                outcome = lab.alone(check.case)
+                if hits := hits_of(lab, check.case, outcome, strict):
+                    return check.target, opt, hits[0]
+                reasons.append(f"{check.target.name} on LLVM {opt.version} gives {outcome.verdict}")
+        except (MissingPass, Unreadable) as error:
+            reasons.append(str(error))
+    raise UsageError(f"{name}: does not fail: {'; '.join(reasons)}")
+
+
+def failing_again(
+    finding: Finding, toolchain: Toolchain, plugins: tuple[Path, ...]
+) -> tuple[Target, Opt, Hit]:
+    """A finding's reduced case as a hit on the chosen opt."""
+    from optdiff.triage import Hit
+    from optdiff.triage.replay import observe
+
+    target = targets.resolve(finding.target, toolchain.flags, plugins)
+    opt = opt_for(finding, toolchain)
+    seen = observe(target, opt, finding.reduced, finding.failure)
+    if seen.case is None or seen.failure is None:
+        raise UsageError(f"{finding.id}: does not fail on LLVM {opt.version}: {seen.word}")
+    return target, opt, Hit(seen.case, seen.failure, finding.signature.cause)

@@ -1,0 +1,96 @@
+"""`optdiff reduce`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from optdiff.cli import findings, options
+from optdiff.cli.findings import Shelf
+from optdiff.cli.options import Toolchain
+
+if TYPE_CHECKING:
+    from optdiff.case import Case
+
+
+@click.command("reduce")
+@click.argument("name", metavar="FINDING|FILE")
+@findings.passes
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the reduced case here, in place of stdout.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    default=20_000,
+    show_default=True,
+    help="The budget. A step is about one small candidate.",
+)
+@options.strict
+@findings.shelf
+@options.plugins
+@options.toolchain
+@options.as_json
+def command(
+    name: str,
+    passes: str | None,
+    output: Path | None,
+    steps: int,
+    strict: bool,
+    shelf: Shelf,
+    plugins: tuple[Path, ...],
+    toolchain: Toolchain,
+    as_json: bool,
+) -> None:
+    """Shrink a finding, or any failing .ll or .bc file, and print the result.
+
+    A finding is updated in place. A file is left as it is, and becomes a finding in --out.
+    """
+    from optdiff.triage import Store, Triage
+    from optdiff.triage.identity import reduced_finding
+    from optdiff.triage.lab import Lab
+    from optdiff.triage.store import update
+
+    saved, folder = (None, None) if findings.is_loose_file(name, passes) else shelf.find(name)
+    if saved is None:
+        opts = [toolchain.find()]
+        target, opt, hit = findings.failing_file(
+            name, passes, opts, toolchain.flags, plugins, strict
+        )
+    else:
+        target, opt, hit = findings.failing_again(saved, toolchain, plugins)
+    lab = Lab(target, opt).suited_to([hit])
+    finding = reduced_finding(lab, hit, steps)
+    if saved is None:
+        triage = Triage(opt, shelf.corpus, Store(shelf.out, options.say))
+        finding = triage.adopt(lab, finding)
+        folder = triage.store.folder(finding.id)
+    else:
+        finding = saved.with_case_of(finding)
+        if folder:
+            update(folder, finding)
+    before, after = _size(hit.case), _size(finding.reduced)
+    ending = "" if finding.is_minimal else "; the budget ran out, so more --steps may help"
+    options.say(f"{before} instructions to {after}{ending}")
+    if folder:
+        options.say(f"finding {finding.id}: {folder}")
+    if output:
+        finding.reduced.write(output)
+    if as_json:
+        sizes = {"instructions_before": before, "instructions": after}
+        extra = {"path": folder and str(folder), "reduced": finding.reduced.file_text}
+        options.print_json({"format": 1, **finding.to_json(), **sizes, **extra})
+    elif not output:
+        click.echo(finding.reduced.file_text, nl=False)
+
+
+def _size(case: Case) -> int:
+    from miniopt.ir import load_module
+    from optdiff.triage.reduction.canonical import size
+
+    return size(load_module(case.source))

@@ -1,0 +1,51 @@
+"""`optdiff show`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from optdiff.cli import findings, options
+from optdiff.cli.findings import Shelf
+
+if TYPE_CHECKING:
+    from optdiff.triage import Finding
+
+
+@click.command("show")
+@click.argument("name", metavar="FINDING")
+@findings.shelf
+@options.as_json
+def command(name: str, shelf: Shelf, as_json: bool) -> None:
+    """Print a finding's reduced IR, its failing input, and where the two runs part.
+
+    FINDING is a finding's folder, its id or the start of that, or a corpus entry. Nothing is run.
+    """
+    finding, folder = shelf.find(name)
+    if as_json:
+        extra = {"path": folder and str(folder), "reduced": finding.reduced.file_text}
+        options.print_json({"format": 1, **finding.to_json(), **extra})
+        return
+    for heading, body in _sections(finding):
+        click.secho(options.printable(heading), bold=True)
+        click.echo(options.printable(body.strip("\n")) + "\n")
+
+
+def _sections(finding: Finding) -> Iterator[tuple[str, str]]:
+    from optdiff.triage.draft import tidy
+
+    facts = [
+        f"{finding.verdict} ({finding.kind}) under {finding.target} on LLVM {finding.opt}",
+        f"known as {finding.known_as}" if finding.known_as else "new",
+    ]
+    if finding.hits_by_run:
+        facts.append(f"hits: {finding.hits:,}")
+    yield f"{finding.id}  {finding.title}", "; ".join(facts)
+    yield "Source", finding.reduced.file_text
+    for side, text in finding.telling_outputs.items():
+        yield f"Output of {'opt' if side == 'opt' else 'the twin'}", tidy(text)
+    yield "What happens" if finding.failure.witness is None else "Counterexample", finding.failure.detail
+    if finding.releases:
+        yield "Releases", "\n".join(f"{major}  {word}" for major, word in finding.releases.items())
