@@ -249,7 +249,7 @@ class Judge:
             hearing.failures.append(Failure(Verdict.IMPL_BUG, Kind.HANG, "", detail))
         except UsageError as error:
             hearing.unsupported = f"the twin declines: {error}"
-        except Exception:
+        except (Exception, SystemExit):
             hearing.failures.append(
                 Failure(Verdict.IMPL_BUG, Kind.CRASH, "", traceback.format_exc())
             )

@@ -21,13 +21,13 @@ from optdiff.campaign.plan import Plan, Portable, own_fingerprint
 from optdiff.campaign.worker import Worker
 
 _POLL_SECONDS = 0.5
-_CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 10
 # Long enough for a nanny to restart its worker, or for a cluster to scale up from nothing.
 _VACANCY_SECONDS = 120
 
 
 class Cluster:
-    """Connects in the background, and has room once a worker has been accepted."""
+    """Has room once a worker has been accepted."""
 
     def __init__(self, address: str, plan: Plan, post: Post) -> None:
         try:
@@ -35,8 +35,12 @@ class Cluster:
         except ImportError:
             raise UsageError("--scheduler needs Dask: pip install 'optdiff[dask]'") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what matters
-        self._dask: Any = distributed
-        self._client: Any = None
+        try:
+            self._client: Any = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except Exception as error:  # Dask's errors share no base class
+            raise UsageError(f"the scheduler at {address}: {_first_line(error)}") from None
         self._address, self._portable, self._post = address, plan.portable(), post
         self._token = uuid.uuid4().hex
         self._lock = threading.Lock()
@@ -94,9 +98,6 @@ class Cluster:
 
     def _watch(self) -> None:
         try:
-            self._client = self._dask.Client(
-                self._address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
             staffed = time.monotonic()
             while not self._closed.is_set():
                 self._review()
@@ -105,7 +106,7 @@ class Cluster:
                 elif time.monotonic() - staffed > _VACANCY_SECONDS:
                     raise UsageError(f"has had no usable worker for {_VACANCY_SECONDS} seconds")
                 self._closed.wait(_POLL_SECONDS)
-        except Exception as error:  # Dask's errors share no base class
+        except Exception as error:
             self._post(UsageError(f"the scheduler at {self._address}: {_first_line(error)}"))
 
     def _review(self) -> None:

@@ -116,7 +116,9 @@ class Driver:
         is_late = self._now() > self._timetable.last_batch
         while self._judges.has_room and (batch := self._schedule.take_batch(is_late=is_late)):
             self._running[batch] = self._now()
-            self._judges.start(Judging(batch, self._run.settings.timeout))
+            # Half, since filing the hits takes time too.
+            seconds_left = (self._timetable.last_batch - self._now()) / 2
+            self._judges.start(Judging(batch, self._run.settings.timeout, seconds_left))
 
     def _deadline(self, target: str) -> float | None:
         """When reduction must stop: one target's findings may not eat the others' time."""
@@ -170,6 +172,7 @@ class Driver:
     def _take_judged(self, judged: Judged) -> None:
         batch, progress = judged.batch, self._run.targets[judged.batch.target]
         del self._running[batch]
+        self._notify(*judged.notices)
         is_awaited = not progress.totals.cases or progress.is_judged(batch.place)
         if self._now() > self._timetable.judging and not is_awaited:
             self._schedule.give_back(batch)  # its hits could not be triaged any more

@@ -6,13 +6,15 @@ hangs, the job goes over its work piece by piece, so that only the guilty piece 
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import llref
 from miniopt.context import UsageError
+from optdiff.batching import bundles
 from optdiff.campaign.plan import Plan
 from optdiff.campaign.record import Found, Replayed
 from optdiff.campaign.schedule import Batch
@@ -22,7 +24,9 @@ from optdiff.case import Case
 from optdiff.judge import Judge
 from optdiff.triage import Corpus, Entry, Hit, Sighting, Store, Triage, sift
 from optdiff.triage.replay import Status, replay_entry
-from optdiff.verdict import Failure, Verdict
+from optdiff.verdict import Failure, Kind, Verdict
+
+_T = TypeVar("_T")
 
 # The solver settles most generated functions well within this, and more time adds few.
 _SOLVER_SECONDS = 0.5
@@ -48,44 +52,68 @@ class Judged:
     batch: Batch
     totals: Totals
     hits: Sequence[Catch]
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Judging:
     batch: Batch
     timeout: float
+    seconds_left: float
+    """A batch with many cases that kill workers is cut short to report them in time."""
 
     def __call__(self, worker: Worker) -> Judged:
-        batch, started = self.batch, time.monotonic()
+        started = time.monotonic()
         try:
-            return worker.call(self._patience(batch.stop - batch.start), _judge, batch)
+            return self._call(worker, _judge, self.batch)
         except TaskFailedError as error:
-            shared = error
-        singles = [replace(batch, start=n, stop=n + 1) for n in range(batch.start, batch.stop)]
-        if len(singles) == 1:
-            return self._casualty(worker, batch, shared)
-        parts = [self._single(worker, single) for single in singles]
-        totals = sum((part.totals for part in parts), Totals())
-        hits = [catch for part in parts for catch in part.hits]
-        return Judged(batch, replace(totals, seconds=time.monotonic() - started), hits)
+            judged = self._case_by_case(worker, started + self.seconds_left)
+            # A batch that hangs where none of its cases does was only slow.
+            if error.kind is Kind.CRASH and not any(catch.is_fatal for catch in judged.hits):
+                judged = self._together_again(worker, judged, error)
+        return replace(judged, totals=replace(judged.totals, seconds=time.monotonic() - started))
 
-    def _patience(self, cases: int) -> float:
-        return _START_SECONDS + 2 * self.timeout + cases * _CASE_SECONDS
+    def _call(self, worker: Worker, function: Callable[[Plan, Batch], _T], batch: Batch) -> _T:
+        patience = _START_SECONDS + 2 * self.timeout + (batch.stop - batch.start) * _CASE_SECONDS
+        return worker.call(patience, function, batch)
 
-    def _single(self, worker: Worker, batch: Batch) -> Judged:
+    def _case_by_case(self, worker: Worker, deadline: float) -> Judged:
+        batch, totals = self.batch, Totals()
+        hits: list[Catch] = []
+        for n in range(batch.start, batch.stop):
+            if hits and time.monotonic() > deadline:
+                notice = f"{self._name}: time ran out with {batch.stop - n} cases left"
+                return Judged(batch, totals, hits, [notice])
+            single = replace(batch, start=n, stop=n + 1)
+            try:
+                judged = self._call(worker, _judge, single)
+                totals, hits = totals + judged.totals, [*hits, *judged.hits]
+            except TaskFailedError as error:
+                totals += Totals(verdicts=Counter([Verdict.IMPL_BUG]))
+                hits.append(self._casualty(worker, single, error))
+        return Judged(batch, totals, hits)
+
+    def _together_again(self, worker: Worker, apart: Judged, first: TaskFailedError) -> Judged:
+        """Either the cases kill only in company, or the worker died of something else."""
         try:
-            return worker.call(self._patience(1), _judge, batch)
+            self._call(worker, _judge, self.batch)
         except TaskFailedError as error:
-            return self._casualty(worker, batch, error)
+            return replace(apart, hits=[*apart.hits, self._casualty(worker, self.batch, error)])
+        how = str(first).partition("\n")[0]
+        return replace(apart, notices=[f"{self._name}: {how} Judged again, it did no harm."])
 
-    def _casualty(self, worker: Worker, batch: Batch, error: TaskFailedError) -> Judged:
+    def _casualty(self, worker: Worker, batch: Batch, error: TaskFailedError) -> Catch:
         try:
-            [case] = worker.call(self._patience(1), _cases, batch).values()
+            cases = list(self._call(worker, _cases, batch).values())
         except TaskFailedError as again:
-            raise UsageError(f"cannot generate the cases of {batch.target}: {again}") from None
-        hit = Hit(case, Failure(Verdict.IMPL_BUG, error.kind, "", str(error)))
-        totals = Totals(verdicts=Counter([Verdict.IMPL_BUG]))
-        return Judged(batch, totals, [Catch(hit, None, is_fatal=True)])
+            raise UsageError(f"{self._name}: its cases cannot be generated: {again}") from None
+        whole, _ = next(bundles(cases))
+        hit = Hit(whole, Failure(Verdict.IMPL_BUG, error.kind, "", str(error)))
+        return Catch(hit, None, is_fatal=True)
+
+    @property
+    def _name(self) -> str:
+        return f"batch {self.batch.index} of {self.batch.target}"
 
 
 def _cases(plan: Plan, batch: Batch) -> dict[int, Case]:

@@ -56,8 +56,7 @@ def command(
     from optdiff.strategies.seeds import load_seeds
     from optdiff.targets import resolve
 
-    if corpus and no_corpus:
-        raise UsageError("give --corpus or --no-corpus, not both")
+    corpus = None if no_corpus else corpus
     target, opt = resolve(name, toolchain.flags, plugins), toolchain.find()
     if reason := target.missing_from(opt):
         raise UsageError(f"LLVM {opt.version} cannot run {name}: {reason}")
