@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from itertools import permutations, product
+from itertools import count, permutations, product
 
 import pytest
 
@@ -22,7 +22,16 @@ OTHERS = [
 ]
 
 
+# On AArch64 an extension is free if its users can do it themselves.
+USES = [
+    *("shl {}, 3", "shl {}, %x32", "trunc {} to i8", "trunc {} to i16"),
+    *(f"getelementptr [{size} x i8], ptr %p, {{}}" for size in (1, 2, 3, 6, 16, 32)),
+    "getelementptr [8 x i32], ptr %p, i64 0, {}",
+]
+
+
 def integer_lines():
+    names = count()
     for width in WIDTHS:
         t, x = f"i{width}", f"%x{width}"
         for opcode in ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "ashr", "xor"):
@@ -32,11 +41,15 @@ def integer_lines():
         yield from (f"ptrtoint ptr %p to {t}", f"inttoptr {t} {x} to ptr")
     for before, after in permutations(WIDTHS, 2):
         for opcode, source in product(["trunc"] if before > after else ["zext", "sext"], "xl"):
-            yield f"{opcode} i{before} %{source}{before} to i{after}"
+            cast, name = f"{opcode} i{before} %{source}{before} to i{after}", f"%c{next(names)}"
+            yield f"{name} = {cast}\n freeze i{after} {name}"
+    for opcode, use in product(("zext", "sext"), USES):
+        name = f"%c{next(names)}"
+        yield f"{name} = {opcode} i8 %x8 to i32\n {use.format(f'i32 {name}')}"
 
 
 def intrinsic_lines():
-    for width in (8, 16, 32, 64):
+    for width in WIDTHS[:-1]:
         t, x = f"i{width}", f"i{width} %x{width}"
         for name in ("umin", "smax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat", "ushl.sat"):
             yield f"call {t} @llvm.{name}({x}, {x})"
@@ -44,21 +57,24 @@ def intrinsic_lines():
             yield f"call {{{t}, i1}} @llvm.{name}.with.overflow({x}, {x})"
         for name, flag in product(("abs", "ctlz", "cttz"), "01"):
             yield f"call {t} @llvm.{name}({x}, i1 {flag})"
-        for name in ["ctpop", "bitreverse"] + ["bswap"] * (width > 8):
+        for name in ["ctpop", "bitreverse"] + ["bswap"] * (width % 16 == 0):
             yield f"call {t} @llvm.{name}({x})"
         for name, low, amount in product(("fshl", "fshr"), (x, f"{t} %l{width}"), (x, f"{t} 3")):
             yield f"call {t} @llvm.{name}({x}, {low}, {amount})"
-        yield f"call i8 @llvm.ucmp({x}, {x})"
+        yield from (f"call {result} @llvm.ucmp({x}, {x})" for result in ("i8", "i128"))
 
 
 def other_lines():
     types = ("i8", "i32", "i128", "[3 x i8]", "{i8, i64}")
-    for type, base, index in product(types, ("%p", "@g"), (0, 5, -256, -257, 4095, 4096, "%x64")):
+    for type, base, index in product(
+        types, ("%p", "@g", "@own", "@near"), (0, 5, -256, -257, 4095, 4096, "%x64")
+    ):
         yield f"getelementptr {type}, ptr {base}, i64 {index}"
     yield "getelementptr [4 x i32], ptr %p, i64 %x64, i64 %x64"
     yield "getelementptr [4 x i32], ptr %p, i64 1, i64 %x64"
     yield "getelementptr {i8, i64}, ptr %p, i64 0, i32 1"
     yield "%a = getelementptr i32, ptr %p, i64 %x64\n load i8, ptr %a"
+    yield "%d = getelementptr i32, ptr %p, i64 %x64\n store i128 0, ptr %d"
     yield "%b = getelementptr i8, ptr %p, i64 4096\n store i32 0, ptr %b"
     yield "%c = insertvalue {i8, i8} poison, i8 %x8, 0\n extractvalue {i8, i8} %c, 0"
     yield from ("call void @h(i8 1, i8 2)", "call void %p(i8 1)", "call i32 @abs(i32 1)")
@@ -86,6 +102,8 @@ def test_costs_are_opts(machine):
     body = "\n".join(lines)
     text = f"""
         @g = global i64 0
+        @own = internal global i64 0
+        @near = external dso_local global i64
         declare void @h(i8, i8)
         declare i32 @abs(i32)
         define void @f({parameters}, ptr %p, float %float, double %double) {{

@@ -1,9 +1,10 @@
 """Latency and code size of instructions, as `print<cost-model>` gives them on LLVM 22.
 
-Exact for control flow, calls, pointers and scalar integers; for integer intrinsics, on the widths
-of a register. `float` and `double` have the baseline CPU's costs, and a vector costs one lane.
+Exact on ELF systems for control flow, calls, pointers and scalar integers of up to 128 bits.
+`float` and `double` have the baseline CPU's costs, and a vector costs one lane.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from miniopt.analysis.processors import Architecture, Processor, processor_of
@@ -28,6 +29,7 @@ from miniopt.ir import (
     Type,
     Value,
     VectorType,
+    constant_int,
     member_type,
 )
 
@@ -42,6 +44,7 @@ class Cost(NamedTuple):
 
 _FREE, _BASIC, _EXPENSIVE = Cost(0, 0), Cost(1, 1), Cost(4, 4)
 _X86, _ARM = Architecture.X86_64, Architecture.AARCH64
+_REGISTERS = (8, 16, 32, 64)
 
 
 def _table(rows: dict[str, str]) -> dict[str, tuple[Cost, ...]]:
@@ -53,8 +56,9 @@ def _table(rows: dict[str, str]) -> dict[str, tuple[Cost, ...]]:
     }
 
 
-# Columns: i8, i16, i32, i64. A funnel shift is a `rot` if both halves are one value, and has the
-# suffix `.const` if the amount is constant. A feature after `+` selects a row.
+# Columns: i8, i16, i32, i64; then, where they do not follow from those, any other width below 64,
+# any between 64 and 128, and i128. A funnel shift is a `rot` if both halves are one value, and has
+# the suffix `.const` if the amount is constant. A feature after `+` selects a row.
 _INTRINSICS = {
     _X86: _table(
         {
@@ -66,7 +70,7 @@ _INTRINSICS = {
             "uadd.with sadd.with usub.with ssub.with": "2/4 2/4 2/4 2/4",
             "umul.with": "6/4 6/4 6/4 8/4",
             "smul.with": "6/4 5/4 2/4 4",
-            "ucmp scmp": "5 5 5 5",
+            "ucmp scmp": "5 5 5 5 5 7 7",
             "ctlz": "2/4 2/3 2/3 2/3",
             "ctlz.nonzero": "2/3 2 2 2",
             "cttz": "2 2 2 2",
@@ -77,24 +81,28 @@ _INTRINSICS = {
             "bitreverse": "9/13 12/17 12/17 12/20",
             "bswap": "1 2/1 1 2/1",
             "rotl rotr": "3/1 3/1 3/1 3/1",
+            "rotl.const rotr.const": "1 1 1 1",
             "fshl fshr fshl.const fshr.const": "4/2 4/2 4/1 4/1",
         }
     ),
     _ARM: _table(
         {
             "umin umax smin smax abs": "2 2 2 2",
-            "uadd.sat usub.sat": "4 4 2 2",
-            "sadd.sat ssub.sat": "6 6 4 4",
-            "uadd.with sadd.with usub.with ssub.with": "3 3 1 1",
-            "umul.with": "4 4 2 3",
-            "smul.with": "5 5 2 3",
-            "ucmp scmp": "4 4 4 4",
+            "uadd.sat usub.sat": "4 4 2 2 3 6 6",
+            "sadd.sat ssub.sat": "6 6 4 4 5 10 10",
+            "uadd.sat+sve usub.sat+sve": "4 4 2 2 3 6 8",
+            "sadd.sat+sve ssub.sat+sve": "6 6 4 4 5 10 8",
+            "uadd.with sadd.with usub.with ssub.with": "3 3 1 1 2 4 4",
+            "umul.with": "4 4 2 3 2 4 4",
+            "smul.with": "5 5 2 3 2 4 4",
             "ctpop": "5 5 5 4",
-            "bitreverse": "2 2 1 1",
-            "rotl": "5 5 2 2",
-            "rotr": "5 5 1 1",
-            "fshl fshr": "7 7 7 7",
-            "rotl.const rotr.const fshl.const fshr.const": "2 2 1 1",
+            "bitreverse": "2 2 1 1 1 2 2",
+            "bswap": "1 1 1 1 1 4 4",
+            "rotl": "5 5 2 2 8 8 5",
+            "rotr": "5 5 1 1 8 8 5",
+            "fshl fshr": "7 7 7 7 10 12 9",
+            "rotl.const rotr.const": "2 2 1 1 2 3 4",
+            "fshl.const fshr.const": "2 2 1 1 2 3 8",
         }
     ),
 }
@@ -151,6 +159,8 @@ class CostModel:
                 users = instruction.users
                 narrowed = users[0] if len(users) == 1 and users[0].opcode == "trunc" else None
                 return Cost(4, self._accesses((narrowed or instruction).type))
+            case Store(pointer=GetElementPtr(indices=indices)) if self._architecture is _X86:
+                return _BASIC.times(1 if all(isinstance(i, ConstantInt) for i in indices) else 2)
             case Store(value):
                 return Cost(1, self._accesses(value.type))
             case GetElementPtr():
@@ -217,36 +227,64 @@ class CostModel:
                 return after <= 32 or after in layout.legal_widths or 64 < after <= 128 >= before
             case "trunc":
                 return has_target or after in layout.legal_widths
-            case "zext" | "sext" if self._architecture is _X86:
-                if cast.opcode == "zext" and 16 < before <= 32 < after:
-                    return True
-                loaded = (1, 8, 16, 32) if cast.opcode == "zext" else (8, 16, 32)
-                return isinstance(source, Load) and before in loaded and after in (8, 16, 32, 64)
-            case "zext" | "sext":
-                return has_target
+            case "zext" | "sext" if has_target:
+                return self._is_free_extension(cast, before, after)
             case "ptrtoint" | "ptrtoaddr":
                 return after in layout.legal_widths and after >= before
             case "inttoptr":
                 return before in layout.legal_widths and before <= after
         return False
 
-    def _is_addressing_mode(self, address: GetElementPtr) -> bool:
-        """Whether the access that uses it can add a register, a scaled index and an offset."""
-        if isinstance(address.pointer, Global) or isinstance(address.type, VectorType):
-            return False
-        type, offset, scale = address.source_type, 0, 0
+    def _is_free_extension(self, cast: Cast, before: int, after: int) -> bool:
+        """Writing half a register clears the rest, a load can extend, and on AArch64 a user can."""
+        is_arm, is_unsigned = self._architecture is _ARM, cast.opcode == "zext"
+        if is_unsigned and (is_arm or before > 16) and before <= 32 < after:
+            return True
+        is_loadable = before in _REGISTERS or (before == 1 and is_unsigned)
+        if isinstance(cast.source, Load) and is_loadable and after in _REGISTERS:
+            return True
+        return is_arm and all(self._absorbs(user, cast) for user in cast.users)
+
+    def _absorbs(self, user: Instruction, extension: Cast) -> bool:
+        match user:
+            case BinaryOp("shl", _, ConstantInt()):
+                return True
+            case Cast("trunc"):
+                return user.type is extension.source.type
+            case GetElementPtr():
+                steps = self._steps(user)
+                return all(size & -size in (2, 4, 8, 16) for i, size, _ in steps if i is extension)
+        return False
+
+    def _steps(self, address: GetElementPtr) -> Iterator[tuple[Value, int, Type]]:
+        """Each index, the bytes that one unit of it adds, and the type that it leads to."""
+        type = address.source_type
         for position, index in enumerate(address.indices):
             if position and isinstance(type, StructType) and isinstance(index, ConstantInt):
-                offset += self._layout.field_offsets(type)[index.value]
-                type = type.fields[index.value]
-                continue
-            type = member_type(type, 0) if position else type
+                offset, type = (
+                    self._layout.field_offsets(type)[index.value],
+                    type.fields[index.value],
+                )
+                yield constant_int(64, offset), 1, type
+            else:
+                type = member_type(type, 0) if position else type
+                yield index, self._layout.size_of(type), type
+
+    def _is_addressing_mode(self, address: GetElementPtr) -> bool:
+        """Whether the access that uses it can add a register, a scaled index and an offset."""
+        if isinstance(address.type, VectorType):
+            return False
+        type, offset, scale = address.source_type, 0, 0
+        for index, size, type in self._steps(address):  # noqa: B007
             if isinstance(index, ConstantInt):
-                offset += index.signed * self._layout.size_of(type)
+                offset += index.signed * size
             elif scale:
                 return False
             else:
-                scale = self._layout.size_of(type)
+                scale = size
+        if isinstance(address.pointer, Global):
+            is_direct = self._architecture is _X86 and _is_in_this_binary(address.pointer)
+            return is_direct and scale in (0, 1, 2, 3, 4, 5, 8, 9) and -(2**31) <= offset < 2**24
         if len(set(address.users)) == 1:
             match address.users[0]:
                 case Load(type=accessed) | Store(Value(type=accessed)):
@@ -286,8 +324,19 @@ class CostModel:
         table = _INTRINSICS[self._architecture]
         names = [f"{name}+{feature}" for feature in self.processor.features] + [name]
         row = next((table[name] for name in names if name in table), None)
-        column = min(((type.width - 1) // 8).bit_length(), 3)
-        return row[column].times(self._parts(type)) if row else _BASIC
+        if name in ("ucmp", "scmp") and self._architecture is _ARM:  # two compares and two selects
+            return _BASIC.times(2 * (self._parts(type) + self._parts(call.type)))
+        if row is None:
+            return _BASIC
+        # A funnel shift can mask its amount if the width is a power of two.
+        is_usual = type.width in _REGISTERS or (call.calls("fshl", "fshr") and 8 % type.width == 0)
+        if len(row) > len(_REGISTERS) and not is_usual:
+            return row[len(_REGISTERS) + (type.width > 64) + (type.width >= 128)]
+        return row[min(((type.width - 1) // 8).bit_length(), 3)].times(self._parts(type))
+
+
+def _is_in_this_binary(symbol: Global) -> bool:
+    return symbol.is_local or not {"dso_local", "hidden", "protected"}.isdisjoint(symbol.keywords)
 
 
 def _row_name(call: CallBase) -> str:

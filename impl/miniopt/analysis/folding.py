@@ -186,7 +186,8 @@ def _binary(opcode: str, lhs: Constant, rhs: Constant, flags: Flags) -> Constant
         return poison
     if opcode in DIVISIONS and rhs.value == 0:
         return poison
-    if opcode in ("sdiv", "srem") and rhs.is_all_ones and lhs.value == 1 << (lhs.type.width - 1):
+    overflows = rhs.is_all_ones and lhs.value == 1 << (lhs.type.width - 1)
+    if opcode in ("sdiv", "srem") and overflows and rhs.value != 1:  # in i1, LLVM sees a 1
         return poison
     compute = _ARITHMETIC[opcode]
     signed_pair = lhs.signed, rhs.value if opcode in SHIFTS else rhs.signed

@@ -50,6 +50,8 @@ def chain(e: Emitter, start: Val, length: int, costly: bool = False) -> Val:
     mark, value, width = len(e.scope), start, start.width
     for _ in range(length):
         match e.choices.pick(_COSTLY_STEPS if costly else _STEPS):
+            case "sdiv" | "srem" if width < 3:  # most divisors are -1 here, so most inputs overflow
+                value = e.binary("udiv", value, e.constant(width, -1))
             case "load":
                 value = e.resize(_lookup(e, value), width)
             case "cast" if e.choices.chance(0.2):
@@ -75,8 +77,8 @@ def _lookup(e: Emitter, index: Val) -> Val:
 
 
 def operand(e: Emitter, width: int) -> Val:
-    length = e.choices.pick((0, 0, 0, 1, 1, 2, 3))
-    return chain(e, e.value(width), length) if length else e.operand(width)
+    length = e.choices.pick((0, 0, 1, 1, 2, 2, 3))
+    return chain(e, e.value(width), length, e.choices.chance(0.5)) if length else e.operand(width)
 
 
 def test_of(e: Emitter, value: Val | None = None) -> Test:
@@ -93,11 +95,13 @@ def test_of(e: Emitter, value: Val | None = None) -> Test:
     return Test(e.icmp(predicate, value, e.operand(value.width), e.flags("icmp")))
 
 
-def weights(e: Emitter, options: Options) -> str:
+def weights(e: Emitter, options: Options, lopsided: bool = False) -> str:
     """A select's metadata. Most weights are on a threshold, or one step to either side."""
     choices = e.choices
     scale, nudge = choices.pick((1, 1, 10, 40_000_000)), choices.pick((0, 1, 1, -1))
     match choices.below(10):
+        case _ if lopsided:
+            pair = 1, choices.pick((100, 2000, 2**32 - 1))
         case 0 | 1:
             return ""
         case 2 | 3 | 4:
@@ -117,15 +121,21 @@ def weights(e: Emitter, options: Options) -> str:
 
 
 class GroupWriter:
-    """Draws the operands when it is made. `write` may follow at any place that they dominate."""
+    """Draws the operands when it is made. `write` may follow at any place that they dominate.
 
-    def __init__(self, e: Emitter, steering: Steering, widths: Sequence[int]) -> None:
-        self._e, self._steering = e, steering
+    Outside inner loops the first member's weights decide, so an `eager` group starts with a select
+    whose weights are lopsided.
+    """
+
+    def __init__(
+        self, e: Emitter, steering: Steering, widths: Sequence[int], eager: bool = False
+    ) -> None:
+        self._e, self._steering, self._eager = e, steering, eager
         self._operands = [
             (operand(e, width), None)
-            if width > 1 and e.choices.chance(steering.operations)
+            if width > 1 and (index or not eager) and e.choices.chance(steering.operations)
             else (operand(e, width), operand(e, width))
-            for width in widths
+            for index, width in enumerate(widths)
         ]
         """Two for a select, and one for a select-like operation."""
 
@@ -146,7 +156,7 @@ class GroupWriter:
                 members.append(self._operation(test, condition, base))
             else:
                 second = self._replace(second, feeder) if feeder else second
-                members.append(self._select(condition, first, second))
+                members.append(self._select(condition, first, second, self._eager and not index))
             if feeder and not choices.chance(0.3 if _is_select(feeder) else 4 * RARE):
                 feeder.used = False  # so it gets a second use
             self._annotate()
@@ -169,14 +179,14 @@ class GroupWriter:
         operands = [test.condition, e.constant(1, 1)]
         return hidden(e, len(e.scope), e.binary("xor", *operands[:: e.choices.pick((1, 1, 1, -1))]))
 
-    def _select(self, condition: Val, first: Val, second: Val) -> Val:
+    def _select(self, condition: Val, first: Val, second: Val, lopsided: bool) -> Val:
         e = self._e
         if first.width > 1 and e.choices.chance(0.04):  # an indicator as a plain operand
             first = self._replace(first, self._extend(condition, first.width))
         elif first.width == 1 and e.choices.chance(8 * RARE):
             first = self._replace(first, condition)
         arms = (second, first) if e.choices.chance(0.5) else (first, second)
-        return e.select(condition, *arms, metadata=weights(e, self._steering.options))
+        return e.select(condition, *arms, metadata=weights(e, self._steering.options, lopsided))
 
     def _extend(self, condition: Val, width: int) -> Val:
         e = self._e
@@ -227,7 +237,7 @@ def obstacle(e: Emitter) -> None:
 
 
 def group(e: Emitter, steering: Steering) -> None:
-    writer = GroupWriter(e, steering, member_widths(e))
+    writer = GroupWriter(e, steering, member_widths(e), eager=e.choices.chance(0.7))
     obstacle(e)
     members = writer.write(test_of(e))
     conditions = [member for member in members if member.width == 1]

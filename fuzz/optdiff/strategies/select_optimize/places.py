@@ -54,8 +54,8 @@ def chain_through_loop(e: Emitter, steering: Steering) -> None:
         writer = early or GroupWriter(e, steering, widths)
         if choices.chance(0.25):
             other = chain(e, other, choices.between(1, 4), costly=True)
-        source = carried if choices.chance(0.85) else e.value(carried.width)
-        slow = chain(e, source, choices.pick((1, 2, 2, 3, 3, 4, 4, 5)), costly=True)
+        source = carried if choices.chance(0.92) else e.value(carried.width)
+        slow = chain(e, source, choices.pick((1, 2, 3, 3, 4, 4, 5, 5, 6, 7)), costly=True)
         kept = chain(e, carried, choices.pick((0, 0, 0, 1, 1, 2)))
         obstacle(e)
         update = writer.write(test_of(e, slow), [kept])[0]
@@ -113,7 +113,7 @@ def across_blocks(e: Emitter, steering: Steering) -> None:
     far = chain(e, e.value(width), choices.between(1, 2), costly=True)
 
     def finish(near: Val) -> Val:
-        writer = GroupWriter(e, steering, [width])
+        writer = GroupWriter(e, steering, [width], eager=choices.chance(0.7))
         return writer.write(test_of(e), [near])[0]
 
     def guarded(phis: Sequence[Val]) -> list[Val]:

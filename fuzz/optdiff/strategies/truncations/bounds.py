@@ -109,7 +109,7 @@ def fits(e: Emitter, x: Val, bits: int) -> Val:
             return e.icmp("eq", e.binary("or", x, low), low)
         case 4:
             opcode, flags = choices.pick((("or", ""), ("add", "nuw"), ("add", "")))
-            other = e.constant(width, choices.pick((1, -1, 1 << bits >> 1)) if not flags else 1)
+            other = e.constant(width, choices.pick((1, 2, 1 << bits >> 1)) if not flags else 1)
             return e.icmp("ult", e.binary(opcode, x, other, flags), limit)
         case 5 if bits + 1 < width:
             low = e.cast("trunc", x, width - 1, e.flags("trunc", 0.5))
