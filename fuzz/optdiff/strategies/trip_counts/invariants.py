@@ -1,0 +1,126 @@
+"""The starts, strides and bounds of loops, and the guards that say something of them."""
+
+from collections.abc import Sequence
+
+from optdiff.strategies import scalars
+from optdiff.strategies.draft import Val
+from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.loops import small
+
+
+def symbol(e: Emitter, width: int) -> Val:
+    """An argument, an outer loop's counter, or whatever has been computed so far."""
+    kind = e.choices.below(10)
+    if kind >= 8:
+        return e.value(width, sure=True)
+    if kind >= 3 and e.loops:
+        return e.resize(e.choices.pick(e.loops).counter, width)
+    arguments = e.scope[: len(e.parameters)]
+    fitting = [argument for argument in arguments if argument.width == width]
+    return e.resize(e.choices.pick(fitting or arguments), width)
+
+
+def expression(e: Emitter, width: int, depth: int = 2) -> Val:
+    """A value that the algebra can look into."""
+    choices = e.choices
+    if not depth or width < 3 or choices.chance(0.5):
+        return symbol(e, width)
+    kind = choices.below(16)
+    if kind >= 14:
+        return small(e, width)
+    if kind == 13:
+        other = choices.pick((width - 1, width // 2, width + 3))
+        return e.resize(expression(e, other, depth - 1), width)
+    return derived(e, expression(e, width, depth - 1), kind)
+
+
+def derived(e: Emitter, x: Val, kind: int) -> Val:
+    """One operation on x, for a `kind` below 13."""
+    choices, width = e.choices, x.width
+    few = e.constant(width, choices.pick((2, 3, 4, 2, 1, 6, 8)))
+    match kind:
+        case 0 | 1 | 2:
+            return scalars.operate(e, "add", x, e.constant(width, choices.between(-3, 4)))
+        case 3:
+            return scalars.operate(e, choices.pick(("add", "sub", "mul")), x, symbol(e, width))
+        case 4:
+            return scalars.operate(e, choices.pick(("mul", "shl")), x, few)
+        case 5:
+            by = few if choices.chance(0.8) else symbol(e, width)
+            return scalars.operate(e, choices.pick(("udiv", "urem", "lshr", "sdiv", "srem")), x, by)
+        case 6:
+            other = e.constant(width) if choices.chance(0.5) else symbol(e, width)
+            names = (*scalars.EXTREMES, *scalars.EXTREMES, "usub.sat", "uadd.sat", "abs")
+            name = choices.pick(names)
+            return e.intrinsic(name, x) if name == "abs" else e.intrinsic(name, x, other)
+        case 7:
+            return _choice(e, x)
+        case 8:
+            high, low = choices.between(2, width), choices.pick((0, 0, 1, 2))
+            mask = e.constant(width, (1 << high) - (1 << low))
+            field = e.binary("and", x, mask)
+            return e.binary("xor", field, mask) if choices.chance(0.15) else field
+        case 9:
+            return e.binary("xor", x, e.constant(width, choices.pick((-1, 1 << width - 1, 3))))
+        case 10:
+            up = choices.between(1, width - 1)
+            x = e.binary("shl", x, e.constant(width, up))
+            if choices.chance(0.3):
+                x = e.binary("add", x, e.constant(width))
+            return e.binary("ashr", x, e.constant(width, up - choices.below(2)))
+        case 11:
+            even = e.binary("shl", x, e.constant(width, 1))
+            return scalars.operate(e, "or", even, e.constant(width, 1), flag_chance=0.7)
+    return scalars.operate(e, "sub", e.constant(width), x)
+
+
+def _choice(e: Emitter, x: Val) -> Val:
+    """A minimum or a maximum spelled as a select or as a diamond, or nearly one."""
+    choices, width = e.choices, x.width
+    y = e.constant(width, choices.pick((0, 0, 1, 5))) if choices.chance(0.5) else symbol(e, width)
+    test = e.icmp(choices.pick(scalars.PREDICATES), x, y)
+    arms = [x, y if choices.chance(0.7) else e.constant(width, choices.below(2))]
+    if choices.chance(0.2):
+        arms = [e.binary("add", arm, e.constant(width, 1)) for arm in arms]
+    first, second = arms[:: choices.pick((1, -1))]
+    if choices.chance(0.7):
+        return e.select(test, first, second)
+    then, join = e.label("then"), e.label("join")
+    e.branch(test, then, join)
+    e.enter(then)
+    e.jump(join)
+    e.enter(join)
+    phi = e.phi(second)
+    phi.set(then, first)
+    return phi
+
+
+def invariant(e: Emitter, width: int, symbolic: float, plain: Sequence[int] = ()) -> Val:
+    """An expression with the chance `symbolic`; otherwise a constant, often one of `plain`."""
+    if e.choices.chance(symbolic):
+        return expression(e, width)
+    return e.constant(width, e.choices.pick(plain) if plain and e.choices.chance(0.6) else None)
+
+
+def guard(e: Emitter, values: Sequence[Val]) -> Val:
+    """A test of one of the values, which most inputs or a useful few pass."""
+    choices = e.choices
+    x = choices.pick(values)
+    width = x.width
+    if x.origin and choices.chance(0.3):
+        x = next((v for v in x.origin[1] if v.width == width and v.literal is None), x)
+    match choices.below(8):
+        case 0 | 1:
+            return e.icmp(choices.pick(("ne", "sgt", "sgt", "sge", "ugt")), x, e.constant(width, 0))
+        case 2 if width > 3:
+            rest = e.binary("urem", x, e.constant(width, choices.pick((2, 4, 3, 4, 6))))
+            return e.icmp("eq", rest, e.constant(width, 0))
+        case 3:
+            moved = e.binary("add", x, e.constant(width, -choices.between(1, 4)))
+            return e.icmp("ult", moved, e.constant(width, choices.between(3, 12)))
+        case 4:
+            return e.icmp(choices.pick(scalars.PREDICATES), x, symbol(e, width))
+        case 5:
+            return e.icmp(choices.pick(scalars.PREDICATES), x, e.constant(width))
+    limit = e.constant(width, min(choices.between(2, 20), (1 << width - 1) - 1))
+    return e.icmp(choices.pick(("ult", "slt", "ule", "sle", "ugt")), x, limit)

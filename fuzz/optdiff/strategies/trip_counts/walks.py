@@ -1,0 +1,166 @@
+"""The values that move in a loop, each with a test that may end it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from optdiff.strategies import scalars
+from optdiff.strategies.constants import signed
+from optdiff.strategies.draft import Phi, Val
+from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.trip_counts.invariants import derived, expression, invariant
+
+_RISING = ("ult", "slt", "ult", "slt", "ne", "ne", "ule", "sle")
+_FALLING = ("ugt", "sgt", "ugt", "sgt", "ne", "ne", "uge", "sge")
+
+
+@dataclass
+class Walk:
+    """A phi of the header. The loop goes on while `view(phi or next) predicate bound`."""
+
+    start: Val
+    advance: Callable[[Val], Val]
+    predicate: str
+    bound: Val | Walk
+    view: Callable[[Val], Val] = lambda value: value
+    stride: Val | None = None
+    phi: Phi | None = None
+    following: Val | None = None
+
+    @property
+    def symbols(self) -> list[Val]:
+        """What a guard may ask about."""
+        parts = (self.start, self.bound, self.stride)
+        return [part for part in parts if isinstance(part, Val) and part.literal is None]
+
+
+def _flags(e: Emitter, predicate: str, rising: bool) -> str:
+    """Most often the one that lets the test be solved."""
+    helpful = "nuw" if predicate[0] == "u" and rising else "nsw"
+    return e.choices.pick(("", "", "", helpful, helpful, helpful, "nsw", "nuw nsw" * rising))
+
+
+def _stride(e: Emitter, width: int, rising: bool) -> Val:
+    choices, top = e.choices, 1 << width - 1
+    kind = choices.below(20)
+    if kind >= 18:
+        stride = expression(e, width, 1)
+        if width > 2 and choices.chance(0.6):  # of a known sign
+            stride = e.binary("and", stride, e.constant(width, 3 if width > 3 else 1))
+            stride = e.binary("add", stride, e.constant(width, choices.below(2) if rising else -4))
+        return stride
+    if kind >= 15:
+        huge = choices.pick((top - 1, top - 2, top // 2 + 1, top // 2, top, choices.bits(width)))
+        return e.constant(width, huge if rising else -huge)
+    size = 0 if kind == 14 and choices.chance(0.3) else choices.pick((1, 1, 1, 1, 2, 2, 3, 4, 5, 6))
+    return e.constant(width, size if rising else -size)
+
+
+def _adding(e: Emitter, stride: Val, flags: str) -> Callable[[Val], Val]:
+    if stride.literal is not None and stride.literal < 0 and e.choices.chance(0.25):
+        size = e.constant(stride.width, -stride.literal)
+        flags = flags and e.choices.pick(("nsw", "nuw"))
+        return lambda value: e.binary("sub", value, size, flags)
+    return lambda value: e.binary("add", value, stride, flags)
+
+
+def counting(e: Emitter, width: int) -> Walk:
+    """An affine recurrence, tested as it is or through a cast or some arithmetic."""
+    choices = e.choices
+    rising = choices.chance(0.6)
+    predicate = choices.pick(_RISING if rising else _FALLING)
+    if choices.chance(0.08):
+        predicate = choices.pick(scalars.PREDICATES)
+    stride = _stride(e, width, rising)
+    start = invariant(e, width, 0.3 if rising else 0.6, (0, 0, 1, -2) if rising else (9, 20, 7))
+    view, tested_width = _view(e, width)
+    if start.literal is not None and stride.literal is not None and choices.chance(0.3):
+        end = start.literal + stride.literal * choices.between(1, 9) + choices.pick((0, 0, 1, -1))
+        bound = e.constant(tested_width, signed(end, width))
+    elif tested_width == width and start.literal is None and choices.chance(0.15):
+        bound = scalars.operate(e, "add", start, invariant(e, width, 0.5, (4, 7, 12)))
+    else:
+        near = (10, 7, 30) if rising else (0, 0, 1, -1, 3)
+        bound = invariant(e, tested_width, 0.75 if rising else 0.4, near)
+    return Walk(
+        start, _adding(e, stride, _flags(e, predicate, rising)), predicate, bound, view, stride
+    )
+
+
+def _view(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
+    choices = e.choices
+    kind = choices.below(20)
+    if kind < 14 or width < 3:
+        return (lambda value: value), width
+    if kind < 17:
+        other = choices.pick((width + 2, width * 2, width + 2, width - 1)) if width < 64 else 32
+        return (lambda value: e.resize(value, other)), other
+    return (lambda value: derived(e, value, choices.pick((0, 0, 3, 4, 5, 6, 8, 9, 10, 12)))), width
+
+
+def closing(e: Emitter, width: int) -> Walk:
+    """Two counters that are compared with each other."""
+    choices = e.choices
+    predicate = choices.pick((*_RISING, "slt", "ult"))
+    walks = []
+    for rising in (True, choices.chance(0.25)):
+        stride = _stride(e, width, rising)
+        start = invariant(e, width, 0.7 if walks else 0.3, (20, 9) if walks else (0, 1))
+        advance = _adding(e, stride, _flags(e, predicate, rising))
+        walks.append(Walk(start, advance, predicate, start, stride=stride))
+    walks[0].bound = walks[1]
+    return walks[0]
+
+
+def shifting(e: Emitter, width: int) -> Walk:
+    """A shift recurrence, or something that is nearly one and must stay unknown."""
+    choices, width = e.choices, max(width, 2)
+    opcode, start = choices.pick(scalars.SHIFTS), invariant(e, width, 0.85)
+    settled, top = 0, 1 << width - 1
+    if opcode == "ashr":
+        match choices.below(5):
+            case 0 | 1:
+                start = e.binary("and", start, e.constant(width, top - 1))
+            case 2 | 3:
+                start, settled = e.binary("or", start, e.constant(width, top)), -1
+
+    def amount() -> Val:
+        if choices.chance(0.06):
+            return e.constant(width, 0) if choices.chance(0.5) else expression(e, width, 1)
+        return e.constant(width, choices.pick((1, 1, 1, choices.between(1, width - 1))))
+
+    by, flags = amount(), e.flags(opcode, 0.05)
+    peeled = choices.pick(("", "", "", "", opcode, opcode, choices.pick(scalars.SHIFTS)))
+    again = amount() if peeled else by
+    predicate, bound = "ne", e.constant(width, settled)
+    match choices.below(8):
+        case 5:
+            bound = e.constant(width, ~settled)
+        case 6:
+            predicate, bound = choices.pick(scalars.PREDICATES), e.constant(width)
+        case 7:
+            predicate = "slt" if settled else choices.pick(("ugt", "sgt"))
+    return Walk(
+        start,
+        lambda value: e.binary(opcode, value, by, flags),
+        predicate,
+        bound,
+        lambda value: e.binary(peeled, value, again) if peeled else value,
+    )
+
+
+def wandering(e: Emitter, width: int) -> Walk:
+    """A sequence from a constant that has no closed form, so that only simulation counts it."""
+    choices, mask = e.choices, (1 << width) - 1
+    first, a, b = choices.bits(8) & mask, choices.pick((3, 5, 2, 7)), choices.between(1, 9)
+    mixer = choices.pick(("add", "xor"))
+    value = first
+    for _ in range(choices.pick((3, 1, 2, 5, 8, 13, 98, 100))):
+        value = (value * a + b if mixer == "add" else value * a ^ b) & mask
+
+    def advance(x: Val) -> Val:
+        return e.binary(mixer, e.binary("mul", x, e.constant(width, a)), e.constant(width, b))
+
+    predicate = choices.pick(("ne", "ne", "ne", "ult", "slt"))
+    return Walk(e.constant(width, first), advance, predicate, e.constant(width, value))
