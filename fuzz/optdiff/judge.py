@@ -146,10 +146,15 @@ class Judge:
         """Drops the failures that the baseline shares. One that it cannot judge stays."""
         witnesses = [llref.Input.from_json(f.witness) for f in outcome.failures if f.witness]
         other = replace(self, opt=baseline, baseline=None, twin=False)
+        ported = self.target.port(case, baseline)
         try:
-            before = other.alone(self.target.port(case, baseline), [*witnesses, *hints])
+            before = other.alone(ported, [*witnesses, *hints])
         except Unreadable:
             return outcome
+        if any(failure.kind is Kind.CRASH for failure in before.failures):
+            with ported.setup.staged() as arguments:
+                if baseline.refusal(arguments):  # it only lacks a flag of this batch
+                    return outcome
         wrong = {f.function for f in before.failures if f.verdict is Verdict.UPSTREAM_BUG}
         note = f"the baseline, LLVM {baseline.version}, gets it wrong too"
 

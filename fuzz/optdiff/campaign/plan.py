@@ -43,6 +43,7 @@ class Plan:
             "baseline": _opt_fingerprint(self.baseline) if self.baseline else "none",
             "seeds": _digest([repr(self.seeds).encode(errors="replace")]),
             "plugins": _digest(Path(plugin).read_bytes() for plugin in self.settings.plugins),
+            "pass plugins": _pass_plugins_fingerprint(self.settings),
         }
 
     def portable(self) -> "Portable":
@@ -61,6 +62,8 @@ class Portable:
     def settle(self, folder: Path) -> Plan:
         """The plan with this machine's paths. Raises UsageError if its binaries differ."""
         plan, plugins = self.plan, []
+        if _pass_plugins_fingerprint(plan.settings) != self.fingerprints["pass plugins"]:
+            raise UsageError("a plugin that --opt-flag loads is missing there, or differs")
         for number, (name, content) in enumerate(self.plugins):
             (folder / str(number)).mkdir()
             (path := folder / str(number) / name).write_bytes(content)
@@ -96,17 +99,17 @@ def runnable_targets(
 
     Only a twin's pass may be missing. Any other refusal is a mistake in a pipeline or a flag.
     """
-    targets, left_out = {}, {}
-    for name in plan.settings.targets:
-        target = plan.target(name)
-        if target.name in TWINS and (reason := target.with_flags(()).missing_from(plan.opt)):
-            left_out[target.name] = reason
-            continue
-        target.require(plan.opt)
-        if plan.baseline:
-            target.require(plan.baseline)
-        targets[target.name] = target
-    lines = [f"LLVM {plan.opt.version} cannot run {name}: {why}" for name, why in left_out.items()]
+    targets, left_out, lines = {}, {}, []
+    builds = [plan.opt, *filter(None, [plan.baseline])]
+    for target in map(plan.target, plan.settings.targets):
+        for build in builds:
+            if target.name in TWINS and (reason := target.with_flags(()).missing_from(build)):
+                left_out[target.name] = reason if build is plan.opt else f"baseline: {reason}"
+                lines.append(f"LLVM {build.version} cannot run {target.name}: {reason}")
+                break
+            target.require(build)
+        else:
+            targets[target.name] = target
     if not targets:
         raise MissingPass("\n".join(lines))
     for line in lines:
@@ -126,6 +129,12 @@ def _opt_fingerprint(opt: Opt) -> str:
     """Two builds of one version may differ by the very patch under test."""
     with opt.path.open("rb") as binary:
         return f"LLVM {opt.version} ({hashlib.file_digest(binary, 'sha256').hexdigest()[:12]})"
+
+
+def _pass_plugins_fingerprint(settings: Settings) -> str:
+    loads = (flag for flag in settings.opt_flag if flag.lstrip("-").startswith("load"))
+    paths = (Path(flag.partition("=")[2]) for flag in loads)
+    return _digest(path.read_bytes() for path in paths if path.is_file())
 
 
 def _digest(parts: Iterable[bytes]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,11 @@ import click
 if TYPE_CHECKING:
     from llref import Effort
     from llref.upstream import Opt
+
+
+# With one of these, opt's stdout would not be what the pipeline made of the case.
+_OWN_FLAGS = ("o", "p", "passes", "disable-output", "print-pipeline-passes", "help", "version")
+_PLUGIN_FLAGS = ("load", "load-pass-plugin")
 
 
 class Seconds(click.FloatRange):
@@ -47,6 +53,27 @@ class Toolchain:
         return find_opt(wanted or self.opt, limits=limits, offline=self.offline, announce=say)
 
 
+def _opt_flags(ctx: click.Context, param: click.Parameter, words: tuple[str, ...]) -> object:
+    """Each as `-name` or `-name=value`, and a plugin by a path that holds in any folder."""
+    pairs: list[tuple[str, str | None]] = []
+    for word in words:
+        if word.startswith("-"):
+            flag, *value = re.split(r"=|\s+", word.strip(), maxsplit=1)
+            pairs.append((flag, value[0] if value else None))
+        elif pairs and pairs[-1][1] is None:
+            pairs[-1] = pairs[-1][0], word
+        else:
+            raise click.BadParameter(f"{word!r} is no flag; write --opt-flag=-NAME=VALUE.")
+    flags = []
+    for flag, given in pairs:
+        if flag.lstrip("-") in _OWN_FLAGS:
+            raise click.BadParameter(f"optdiff chooses opt's passes and output, so not {flag}.")
+        if flag.lstrip("-") in _PLUGIN_FLAGS and given and Path(given).expanduser().is_file():
+            given = str(Path(given).expanduser().absolute())
+        flags.append(flag if given is None else f"{flag}={given}")
+    return tuple(flags)
+
+
 offline = click.option(
     "--offline", is_flag=True, envvar="OPTDIFF_OFFLINE", help="Never install a release of LLVM."
 )
@@ -58,7 +85,11 @@ _TOOLCHAIN = (
         help="The opt to test.  [default: $OPTDIFF_OPT, or 22]",
     ),
     click.option(
-        "--opt-flag", multiple=True, metavar="FLAG", help="Pass a flag on to opt. May repeat."
+        "--opt-flag",
+        multiple=True,
+        metavar="FLAG",
+        callback=_opt_flags,
+        help="Pass a flag on to opt. May repeat.",
     ),
     click.option(
         "--timeout",

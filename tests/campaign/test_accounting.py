@@ -1,0 +1,119 @@
+"""Schedules, totals, merged runs and their exports, without running anything."""
+
+import random
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from xml.etree import ElementTree
+
+import pytest
+
+from optdiff.campaign import exports, summary
+from optdiff.campaign.record import Found, Progress, Run
+from optdiff.campaign.schedule import Schedule, Timetable, batches
+from optdiff.campaign.settings import Settings, Shard, parse_duration
+from optdiff.campaign.totals import Totals
+from optdiff.verdict import Kind, Verdict
+
+
+def totals(fired=1, **verdicts):
+    return Totals(fired=fired, verdicts=Counter({Verdict(v): n for v, n in verdicts.items()}))
+
+
+def saved_run(out, id="a", sums=None, found=(), **settings):
+    (out / "runs").mkdir(exist_ok=True)
+    progress = {"pass<a|b>": Progress(sums or totals(agree=10))}
+    run = Run(out, id, Settings((*progress,), 1, **settings), "22.1.8", {}, progress, finished=True)
+    run.findings = {finding.id: finding for finding in found}
+    run.save()
+    return run
+
+
+def numbers(shard, cases, size):
+    some = islice(batches("t", size, cases, shard), None if cases else 4)
+    return [b.index * size + n for b in some for n in range(b.start, b.stop)]
+
+
+@pytest.mark.parametrize(("cases", "parts"), [(100, 1), (7, 7), (103, 4), (None, 3)])
+def test_shards_hold_each_case_once(cases, parts):
+    shares = [numbers(Shard(number, parts), cases, 10) for number in range(1, parts + 1)]
+    assert sorted(n for share in shares for n in share) == list(range(cases or 40 * parts))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_batch_counts_and_is_filed_once_however_the_run_is_cut_up(tmp_path, seed):
+    chance, filed = random.Random(seed), []
+    run = saved_run(tmp_path, sums=Totals(), cases=60)
+    [name], running = run.targets, []
+    schedule = Schedule(run, {name: 5})
+    while not schedule.is_done:
+        step, progress = chance.random(), run.targets[name]
+        if step < 0.05:  # killed and resumed
+            run.save()
+            run, running = Run.load(run.path), []
+            schedule = Schedule(run, {name: 5})
+        elif step < 0.4 and (batch := schedule.take_batch()):
+            running.append(batch)
+        elif step < 0.75 and running:
+            batch = running.pop(chance.randrange(len(running)))
+            if chance.random() < 0.2:
+                schedule.give_back(batch)
+            else:
+                progress.add_batch(batch.place, totals(agree=5), hits=batch.place % 2)
+                schedule.judged(batch)
+        elif filing := schedule.take_filing():
+            filed += [place for place in filing[1] if progress.untriaged.pop(place)]
+            schedule.filed(name)
+    assert (run.cases, filed) == (60, [1, 3, 5, 7, 9, 11])
+
+
+@pytest.mark.parametrize("budget", [10, 60, 3600])
+def test_a_timetable_stays_within_a_tenth_of_its_budget(budget):
+    timetable = Timetable.of(budget)
+    assert 0.9 * budget < timetable.last_batch < timetable.filing < 1.1 * budget
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("90", 90), ("1.5m", 90), ("1h 30m", 5400)])
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize(
+    ("sums", "code"),
+    [
+        (totals(agree=100, unsupported=100), 0),
+        (totals(agree=99, unsupported=50, inconclusive=51), 3),
+        (totals(fired=0, agree=200), 3),
+        (totals(fired=0, unsupported=199), 0),
+        (totals(fired=0), 3),
+    ],
+)
+def test_an_unhealthy_run_is_not_green(tmp_path, sums, code):
+    merged = summary.Summary([saved_run(tmp_path, sums=sums, time=1)])
+    assert merged.exit_code == code
+    assert ("<failure" in exports.junit(merged)) == bool(code)
+
+
+def test_merged_runs_add_up_their_hits_and_miss_no_shard(tmp_path):
+    title = "<b>|\x01"
+    bug = Found("1", "t", Verdict.UPSTREAM_BUG, Kind.CRASH, True, title, tmp_path / "1", 2)
+    saved_run(tmp_path, "a", found=[bug], time=1, shard=Shard(1, 3))
+    saved_run(tmp_path, "b", found=[bug], time=1, shard=Shard(2, 3))
+    merged = summary.load([tmp_path], pytest.fail)
+    assert (merged.cases, merged.findings, merged.exit_code) == (20, [replace(bug, hits=4)], 3)
+    assert merged.gaps == ["seed 1 on LLVM 22.1.8 lacks shard 3/3"]
+
+    saved_run(tmp_path, "c", found=[replace(bug, known=False)], time=1, shard=Shard(3, 3))
+    merged = summary.load([tmp_path], pytest.fail)
+    assert merged.exit_code == 1
+    assert "<b>|" in ElementTree.fromstring(exports.junit(merged)).find(".//failure").text
+    assert r"&lt;b&gt;\|" in exports.markdown(merged)
+
+
+def test_a_damaged_record_is_named_and_is_not_green(tmp_path):
+    saved_run(tmp_path, "a", time=1)
+    saved_run(tmp_path, "b", time=1).path.write_text('{"format": 1')
+    warnings = []
+    merged = summary.load([tmp_path], warnings.append)
+    assert (merged.cases, merged.exit_code) == (10, 3)
+    assert "b.json: is damaged" in warnings[0]
