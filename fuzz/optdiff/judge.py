@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import threading
 import traceback
@@ -67,9 +68,9 @@ class Judge:
         outcomes: dict[int, Outcome] = {}
         for whole, bundle in bundles(cases):
             members = [cases[member] for member in bundle.members]
-            outcomes.update(
-                zip(bundle.members, self._shared(whole, bundle, members, hints), strict=True)
-            )
+            with _collector_paused():
+                judged = self._shared(whole, bundle, members, hints)
+            outcomes.update(zip(bundle.members, judged, strict=True))
         return [outcomes[index] for index in range(len(cases))]
 
     def alone(self, case: Case, hints: Sequence[Input] = ()) -> Outcome:
@@ -268,6 +269,18 @@ def _with_layout(text: str, result: Module | None) -> str:
     if result is None or not result.datalayout or "target datalayout" in text:
         return text
     return f'target datalayout = "{result.datalayout}"\n{text}'
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A module is cycles throughout. Python would walk them again and again while they live."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _OutOfTime(BaseException):

@@ -9,8 +9,12 @@ from contextlib import contextmanager
 
 def cpu_seconds() -> float:
     """Of this process and of the children that it has waited for."""
+    return time.process_time() + _children_seconds()
+
+
+def _children_seconds() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    return children.ru_utime + children.ru_stime
 
 
 class Stopwatch:
@@ -21,12 +25,15 @@ class Stopwatch:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        """Only the stage "opt" looks at the time of child processes, which takes a system call."""
         self._running.append(name)
-        start = cpu_seconds()
+        start, children = time.process_time(), name == "opt" and _children_seconds()
         try:
             yield
         finally:
-            spent = cpu_seconds() - start
+            spent = time.process_time() - start
             self.seconds[self._running.pop()] += spent
+            if name == "opt":
+                self.seconds[name] += _children_seconds() - children
             if self._running:
                 self.seconds[self._running[-1]] -= spent
