@@ -1,1 +1,65 @@
-CAUSES = {}
+"""Takes each of ScalarEvolution's known bugs out of a module, and leaves the other loops alone."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev import Departure, Evolution
+from miniopt.analysis.scev.expressions import Recurrence
+from miniopt.ir import Freeze, ICmp, Instruction, Module, Phi, Value
+
+
+def _affected(module: Module, departure: Departure) -> list[tuple[Evolution, Loop]]:
+    found = []
+    for function in module.definitions:
+        evolution = Evolution(function)
+        found += [(evolution, loop) for name, loop in evolution.survey() if name is departure]
+    return found
+
+
+def _compared(evolution: Evolution, loop: Loop) -> Iterator[tuple[ICmp, Value]]:
+    """Each operand of a comparison that is a falling recurrence of the loop."""
+    tests = (i for block in loop.blocks for i in block.instructions if isinstance(i, ICmp))
+    for test in tests:
+        for side in test.operands if evolution.width_of(test.lhs.type) else ():
+            value = evolution.scopes.seen_from(evolution.translator.of(side), loop)
+            if isinstance(value, Recurrence) and value.loop is loop and value.step.is_negative:
+                yield test, side
+
+
+def _hide_falling(departure: Departure, against_invariant: bool) -> Callable[[Module], None]:
+    """Behind a `freeze` the value is the same, but is no recurrence."""
+
+    def hide(module: Module) -> None:
+        sides = [
+            (test, side)
+            for evolution, loop in _affected(module, departure)
+            for test, side in _compared(evolution, loop)
+            if against_invariant
+            == any(evolution.translator.of(o).is_invariant(loop) for o in test.operands)
+        ]
+        for test, side in sides:
+            test.replace_operand(side, Freeze(side).insert_before(test))
+
+    return hide
+
+
+def _drop_idle_flags(module: Module) -> None:
+    """Those of a counter that nothing forces to be free of poison."""
+    owners = [
+        value.owner
+        for evolution, loop in _affected(module, Departure.BORROWED_FLAG)
+        for phi in loop.header.phis
+        if evolution.width_of(phi.type)
+        and isinstance(value := evolution.translator.of(phi), Recurrence)
+    ]
+    for owner in owners:
+        for update in owner.operands if isinstance(owner, Phi) else ():
+            if isinstance(update, Instruction) and owner in update.operands:
+                update.flags = frozenset()
+
+
+CAUSES: Mapping[str, Callable[[Module], object]] = {
+    Departure.COUNT_DOWN: _hide_falling(Departure.COUNT_DOWN, against_invariant=True),
+    Departure.FALLING_BOUND: _hide_falling(Departure.FALLING_BOUND, against_invariant=False),
+    Departure.BORROWED_FLAG: _drop_idle_flags,
+}

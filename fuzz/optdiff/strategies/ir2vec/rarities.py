@@ -74,7 +74,9 @@ def exceptions(e: Emitter) -> None:
     _leave(e, f"invoke {callee}() to label %{following.name} unwind label {name}", following)
     match e.choices.below(3):
         case 0:
-            clause = e.choices.pick(("cleanup", "catch ptr null", "filter [0 x ptr] []"))
+            clause = e.choices.pick(
+                ("cleanup", "catch ptr null", "filter [0 x ptr] zeroinitializer")
+            )
             _side_block(e, pad, f"{name}.x = landingpad i32 {clause}", f"resume i32 {name}.x")
         case 1:
             start = f"{name}.x = cleanuppad within none [{e.scope[0]}, i8 1]"

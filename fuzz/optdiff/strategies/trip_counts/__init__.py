@@ -8,7 +8,7 @@ from hypothesis.strategies import SearchStrategy
 from miniopt.ir.dialect import Dialect
 from optdiff.strategies import SCALAR, Choices, Guard, Profile, from_choices
 from optdiff.strategies.program import write_program
-from optdiff.strategies.trip_counts.loops import counted_loop
+from optdiff.strategies.trip_counts.loops import counted_loop, pointer_loop
 
 _ONE_LOOP = Profile(
     weights=SCALAR,
@@ -22,9 +22,10 @@ _ONE_LOOP = Profile(
     function_attributes=("", "", "", "", "", "mustprogress", "mustprogress", "willreturn"),
 )
 _PROFILES = (
-    *(_ONE_LOOP,) * 7,
-    *(replace(_ONE_LOOP, required=(counted_loop, counted_loop)),) * 2,
-    replace(_ONE_LOOP, required=(), loop_chance=1.0, size=(20, 40)),
+    *(_ONE_LOOP,) * 18,
+    *(replace(_ONE_LOOP, required=(counted_loop, counted_loop)),) * 3,
+    replace(_ONE_LOOP, required=(pointer_loop,)),
+    *(replace(_ONE_LOOP, required=(), loop_chance=1.0, size=(20, 40)),) * 3,
 )
 
 

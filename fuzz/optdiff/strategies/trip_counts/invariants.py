@@ -11,9 +11,9 @@ from optdiff.strategies.loops import small
 def symbol(e: Emitter, width: int) -> Val:
     """An argument, an outer loop's counter, or whatever has been computed so far."""
     kind = e.choices.below(10)
-    if kind >= 8:
+    if kind >= 9:
         return e.value(width, sure=True)
-    if kind >= 3 and e.loops:
+    if kind >= 5 and e.loops:
         return e.resize(e.choices.pick(e.loops).counter, width)
     arguments = e.scope[: len(e.parameters)]
     fitting = [argument for argument in arguments if argument.width == width]
@@ -106,9 +106,11 @@ def guard(e: Emitter, values: Sequence[Val]) -> Val:
     """A test of one of the values, which most inputs or a useful few pass."""
     choices = e.choices
     x = choices.pick(values)
+    while x.origin and choices.chance(0.6):  # a derived value often has too few values to pass
+        x = next((v for v in x.origin[1] if v.width > 1 and v.literal is None), None) or symbol(
+            e, x.width
+        )
     width = x.width
-    if x.origin and choices.chance(0.3):
-        x = next((v for v in x.origin[1] if v.width == width and v.literal is None), x)
     match choices.below(8):
         case 0 | 1:
             return e.icmp(choices.pick(("ne", "sgt", "sgt", "sge", "ugt")), x, e.constant(width, 0))
@@ -119,8 +121,9 @@ def guard(e: Emitter, values: Sequence[Val]) -> Val:
             moved = e.binary("add", x, e.constant(width, -choices.between(1, 4)))
             return e.icmp("ult", moved, e.constant(width, choices.between(3, 12)))
         case 4:
-            return e.icmp(choices.pick(scalars.PREDICATES), x, symbol(e, width))
+            if (other := symbol(e, width)) is not x:
+                return e.icmp(choices.pick(scalars.PREDICATES), x, other)
         case 5:
             return e.icmp(choices.pick(scalars.PREDICATES), x, e.constant(width))
-    limit = e.constant(width, min(choices.between(2, 20), (1 << width - 1) - 1))
+    limit = e.constant(width, min(choices.between(2, 20), (1 << width - 1) - 1) or 1)
     return e.icmp(choices.pick(("ult", "slt", "ule", "sle", "ugt")), x, limit)

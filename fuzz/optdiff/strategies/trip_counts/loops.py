@@ -8,6 +8,7 @@ from collections.abc import Callable
 from optdiff.strategies import scalars
 from optdiff.strategies.draft import Label, Loop, Val
 from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.loops import small
 from optdiff.strategies.trip_counts import walks
 from optdiff.strategies.trip_counts.invariants import guard
 from optdiff.strategies.trip_counts.walks import Walk
@@ -24,9 +25,13 @@ _KINDS: tuple[Callable[[Emitter, int], Walk], ...] = (
 def counted_loop(e: Emitter) -> None:
     choices = e.choices
     tested = [
-        choices.pick(_KINDS)(e, e.width()) for _ in range(choices.pick((1, 1, 1, 1, 2, 2, 3)))
+        choices.pick(_KINDS)(e, _width(e))
+        for _ in range(choices.pick((1, 1, 1, 1, 1, 1, 2, 2, 2, 3)))
     ]
     moving = [*tested, *(walk.bound for walk in tested if isinstance(walk.bound, Walk))]
+    if tested[0].stride and choices.chance(0.1):
+        moving.append(shadow := walks.shadow(e, tested[0]))
+        tested[:0] = [shadow] * choices.chance(0.6)
     header, exit = e.label("loop"), e.label("exit")
     _enter_guarded(e, tested, header, exit)
     for walk in moving:
@@ -55,12 +60,48 @@ def counted_loop(e: Emitter) -> None:
     e.merge()
 
 
+def pointer_loop(e: Emitter) -> None:
+    """Walks over part of an array, up to an address."""
+    choices = e.choices
+    array = f"@array{len(e.unit.variables)}"
+    e.unit.variables.append(f"{array} = global [40 x i32] zeroinitializer")
+    element = choices.pick(("i8", "i32", "i16", "{ i8, i16 }", "[2 x i8]"))
+    flags = choices.pick(("inbounds ", "inbounds ", ""))
+
+    def address(base: str, index: Val) -> str:
+        field = ", i32 1" * (element[0] != "i" and choices.chance(0.15))
+        return e.opaque(f"getelementptr {flags}{element}, ptr {base}, {index}{field}", index)
+
+    rising, width = choices.chance(0.75), choices.pick((32, 64))
+    length = small(e, width) if choices.chance(0.8) else e.constant(width, choices.below(16))
+    start, end = (array, address(array, length))[:: 1 if rising else -1]
+    predicate = choices.pick(("ne", "ult" if rising else "ugt"))
+    before, header, body, exit = e.block, e.label("loop"), e.label("body"), e.label("exit")
+    e.jump(header)
+    e.enter(header)
+    here = f"%{header.name}.at"
+    e.branch(e.emit(1, f"icmp {predicate} ptr {here}, {end}"), body, exit)
+    e.enter(body)
+    following = address(here, e.constant(width, choices.pick((1, 1, 2)) * (1 if rising else -1)))
+    e.jump(header)
+    header.lines.insert(
+        0, f"{here} = phi ptr [ {start}, %{before.name} ], [ {following}, %{body.name} ]"
+    )
+    e.enter(exit)
+
+
+def _width(e: Emitter) -> int:
+    """In one or two bits a loop has hardly room to run."""
+    width = e.width()
+    return width if width > 2 or e.choices.chance(0.1) else e.choices.pick((4, 5, 8))
+
+
 def _enter_guarded(e: Emitter, tested: list[Walk], header: Label, skip: Label) -> None:
     choices, first = e.choices, tested[0]
     symbols = [value for walk in tested for value in walk.symbols]
     tests: list[Callable[[], Val]] = []
     if symbols:
-        tests += [lambda: guard(e, symbols)] * choices.pick((0, 0, 0, 0, 1, 1, 2))
+        tests += [lambda: guard(e, symbols)] * choices.pick((0, 0, 0, 0, 0, 1, 1, 1, 2))
         bound = first.bound
         if isinstance(bound, Val) and bound.width == first.start.width and choices.chance(0.3):
             tests.append(lambda: e.icmp(first.predicate, first.start, bound))
@@ -85,7 +126,7 @@ def _body(e: Emitter) -> None:
     choices = e.choices
     if choices.chance(0.3):
         e.statements(choices.between(1, 4), plain=True)
-    if len(e.loops) < 3 and choices.chance(0.2 / len(e.loops) ** 2):
+    if len(e.loops) < 3 and choices.chance(0.17 / len(e.loops) ** 2):
         counted_loop(e)
 
 

@@ -75,14 +75,16 @@ def counting(e: Emitter, width: int) -> Walk:
     stride = _stride(e, width, rising)
     start = invariant(e, width, 0.3 if rising else 0.6, (0, 0, 1, -2) if rising else (9, 20, 7))
     view, tested_width = _view(e, width)
-    if start.literal is not None and stride.literal is not None and choices.chance(0.3):
+    if start.literal is not None and stride.literal is not None and choices.chance(0.25):
         end = start.literal + stride.literal * choices.between(1, 9) + choices.pick((0, 0, 1, -1))
         bound = e.constant(tested_width, signed(end, width))
     elif tested_width == width and start.literal is None and choices.chance(0.15):
         bound = scalars.operate(e, "add", start, invariant(e, width, 0.5, (4, 7, 12)))
     else:
         near = (10, 7, 30) if rising else (0, 0, 1, -1, 3)
-        bound = invariant(e, tested_width, 0.75 if rising else 0.4, near)
+        # Between two arbitrary constants, a wide counter takes longer than any run may.
+        is_fixed = start.literal is not None and (width > 8 or predicate == "ne")
+        bound = invariant(e, tested_width, 0.95 if is_fixed else 0.75 if rising else 0.4, near)
     return Walk(
         start, _adding(e, stride, _flags(e, predicate, rising)), predicate, bound, view, stride
     )
@@ -97,6 +99,17 @@ def _view(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
         other = choices.pick((width + 2, width * 2, width + 2, width - 1)) if width < 64 else 32
         return (lambda value: e.resize(value, other)), other
     return (lambda value: derived(e, value, choices.pick((0, 0, 3, 4, 5, 6, 8, 9, 10, 12)))), width
+
+
+def shadow(e: Emitter, walk: Walk) -> Walk:
+    """The same sequence again, or one just beside it, with flags and a bound of its own."""
+    assert walk.stride is not None
+    start, width = walk.start, walk.start.width
+    if start.literal is not None and e.choices.chance(0.3):
+        start = e.constant(width, start.literal + e.choices.pick((1, -1, 2)))
+    advance = _adding(e, walk.stride, e.choices.pick(("", "nsw", "nuw")))
+    view, tested_width = _view(e, width)
+    return Walk(start, advance, walk.predicate, invariant(e, tested_width, 0.8), view, walk.stride)
 
 
 def closing(e: Emitter, width: int) -> Walk:
@@ -134,12 +147,12 @@ def shifting(e: Emitter, width: int) -> Walk:
     peeled = choices.pick(("", "", "", "", opcode, opcode, choices.pick(scalars.SHIFTS)))
     again = amount() if peeled else by
     predicate, bound = "ne", e.constant(width, settled)
-    match choices.below(8):
+    match choices.below(14):
         case 5:
             bound = e.constant(width, ~settled)
         case 6:
             predicate, bound = choices.pick(scalars.PREDICATES), e.constant(width)
-        case 7:
+        case 7 | 8:
             predicate = "slt" if settled else choices.pick(("ugt", "sgt"))
     return Walk(
         start,

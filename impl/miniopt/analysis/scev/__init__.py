@@ -7,12 +7,14 @@ about those. `exits` solves each exit's test, `counting` joins the answers and `
 It departs from LLVM 22 in the places that call `Evolution.depart`.
 """
 
+from miniopt.analysis.scev.departures import REASONS, Departure
 from miniopt.analysis.scev.evolution import DEFAULT_ITERATIONS, Evolution
 from miniopt.analysis.scev.report import Report, unquoted
-from miniopt.context import PassContext, RemarkKind, UsageError
+from miniopt.context import PassContext, RemarkKind
+from miniopt.flags import switch, unsigned
 from miniopt.ir import Module
 
-__all__ = ["FLAGS", "run"]
+__all__ = ["FLAGS", "Departure", "Evolution", "run"]
 
 _CLASSIFY = "scalar-evolution-classify-expressions"
 _ITERATIONS = "scalar-evolution-max-iterations"
@@ -20,23 +22,19 @@ FLAGS = (_CLASSIFY, _ITERATIONS)
 
 
 def run(module: Module, context: PassContext) -> None:
-    classify = context.flags.get(_CLASSIFY, "true").lower()
-    if classify not in ("true", "1", "false", "0"):
-        raise UsageError(f"-{_CLASSIFY} takes true or false, not '{classify}'")
-    iterations = context.flags.get(_ITERATIONS, str(DEFAULT_ITERATIONS))
-    if not iterations.isdecimal():
-        raise UsageError(f"-{_ITERATIONS} takes a number, not '{iterations}'")
+    """`print<scalar-evolution>`."""
+    classify = switch(context.flags, _CLASSIFY, default=True)
+    iterations = unsigned(context.flags, _ITERATIONS, DEFAULT_ITERATIONS)
     for function in module.definitions:
-        evolution = Evolution(function, int(iterations))
+        evolution = Evolution(function, iterations)
         report, printed, name = Report(evolution), context.printed, function.name
         title = f"Printing analysis 'Scalar Evolution Analysis' for function '{unquoted(name)}':"
         printed.append(title)
-        if classify in ("true", "1"):
+        if classify:
             printed += [f"Classifying expressions for: @{name}", *report.classification()]
         printed.append(f"Determining loop execution counts for: @{name}")
         for loop in evolution.loops.postorder():
             printed += report.counts(loop)
-        evolution.note_unshared_flags()
-        for (departure, loop), reason in evolution.departures.items():
-            message = f"loop {loop.header.name}: {reason}"
+        for departure, loop in evolution.survey():
+            message = f"loop {report.name(loop.header)}: {REASONS[departure]}"
             context.remark(RemarkKind.DEPARTURE, departure, name, message)

@@ -6,6 +6,7 @@ from functools import reduce
 from math import gcd, prod
 from typing import TYPE_CHECKING
 
+from miniopt.analysis.scev.division import as_remainder
 from miniopt.analysis.scev.expressions import (
     Const,
     Expr,
@@ -95,7 +96,11 @@ class Bounds:
             case Sum():
                 # Without overflow in all, a partial sum of three signed terms still may have it.
                 flags = expr.flags if len(parts) == 2 else expr.flags & NUW
-                return [reduce(lambda a, b: a.plus(b, flags, sign), parts)]
+                limits = [reduce(lambda a, b: a.plus(b, flags, sign), parts)]
+                if sign is UNSIGNED and (division := as_remainder(expr)):
+                    most = min(division[0].most(), division[1].most() - 1)
+                    limits += [Range.spanning(expr.width, 0, most)] * division[1].is_nonzero
+                return limits
             case Product():
                 return [reduce(Range.times, parts)]
             case Quotient():

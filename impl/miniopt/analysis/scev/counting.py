@@ -36,6 +36,7 @@ class Counter:
     def __init__(self, evolution: Evolution) -> None:
         self._evolution = evolution
         self._counts: dict[Loop, Counts] = {}
+        self._assumed: dict[Loop, Counts] = {}
         self._guards: dict[Loop, Guards] = {}
 
     def of(self, loop: Loop) -> Counts:
@@ -55,7 +56,9 @@ class Counter:
     def assuming(self, loop: Loop) -> Counts:
         """With the help of assumptions that could be tested before the loop."""
         counts = self.of(loop)
-        return counts if counts.exact else self._count(loop, may_assume=True)
+        if not counts.exact and loop not in self._assumed:
+            self._assumed[loop] = self._count(loop, may_assume=True)
+        return self._assumed.get(loop, counts)
 
     def forget(self, phi: Phi) -> None:
         """Drops the counts of inner loops that took a phi for an unknown while it was read."""

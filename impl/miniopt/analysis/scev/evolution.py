@@ -10,6 +10,7 @@ from miniopt.analysis.scev.algebra import Algebra
 from miniopt.analysis.scev.bounds import Bounds, Multiples
 from miniopt.analysis.scev.casts import Casts
 from miniopt.analysis.scev.counting import Counter
+from miniopt.analysis.scev.departures import Departure
 from miniopt.analysis.scev.division import Division
 from miniopt.analysis.scev.expressions import Const, Expr, Recurrence, Unknown
 from miniopt.analysis.scev.extremes import Extremes
@@ -50,13 +51,12 @@ class Evolution:
         self.loops = LoopInfo(function)
         self.dominators = self.loops.dominators
         self.bits = BitAnalysis(function, self.dominators)
-        self.departures: dict[tuple[str, Loop], str] = {}
-        """Where LLVM is wrong and was not followed, with the reason."""
         self.algebra, self.division = Algebra(self), Division(self)
         self.extremes, self.casts = Extremes(self), Casts(self)
         self.bounds, self.multiples, self.unknowns = Bounds(self), Multiples(self), Unknowns(self)
         self.flow, self.prover, self.wrapping = Flow(self), Prover(self), Wrapping(self)
         self.translator, self.scopes, self.counter = Translator(self), Scopes(self), Counter(self)
+        self._departures: dict[tuple[Departure, Loop], None] = {}
         self._nodes: dict[tuple[Any, ...], Any] = {}
         self._dependents: dict[Loop, list[Expr]] = {}
         self._positions = {block: index for index, block in enumerate(self.dominators.order)}
@@ -115,15 +115,21 @@ class Evolution:
         self.translator.forget(phi)
         self.counter.forget(phi)
 
-    def depart(self, name: str, loop: Loop, reason: str) -> None:
-        self.departures[name, loop] = reason
+    def depart(self, departure: Departure, loop: Loop) -> None:
+        self._departures[departure, loop] = None
 
-    def note_unshared_flags(self) -> None:
+    def survey(self) -> list[tuple[Departure, Loop]]:
+        """Counts every loop, and gives the places where LLVM is wrong and was not followed."""
+        for loop in self.loops.postorder():
+            self.counter.assuming(loop)
+        self._note_unshared_flags()
+        return list(self._departures)
+
+    def _note_unshared_flags(self) -> None:
         """Records where LLVM would have one recurrence with flags that only some of it earned."""
         for loop, nodes in self._dependents.items():
             flags_by_shape: dict[tuple[Expr, ...], int] = {}
             for node in nodes:
                 if isinstance(node, Recurrence) and node.loop is loop:
                     if flags_by_shape.setdefault(node.operands, node.flags) != node.flags:
-                        reason = "two of its recurrences have one shape but not the same flags"
-                        self.depart("borrowed-wrap-flag", loop, reason)
+                        self.depart(Departure.BORROWED_FLAG, loop)

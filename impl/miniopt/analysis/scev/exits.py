@@ -107,7 +107,10 @@ class ExitSolver:
             return (
                 replace(Limit.exactly(together), assumptions=assumptions) if together else NO_LIMIT
             )
-        return replace(earliest(self._evolution, [first, second], lazy), assumptions=assumptions)
+        limit = earliest(self._evolution, [first, second], lazy)
+        if limit.constant_max and not limit.constant_max.value:
+            limit = Limit.exactly(limit.constant_max)
+        return replace(limit, assumptions=assumptions)
 
     def _simulated(self, test: Value) -> Limit:
         evolution = self._evolution

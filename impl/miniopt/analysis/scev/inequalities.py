@@ -5,6 +5,7 @@ or a wrap would be poison that the only exit branches on.
 """
 
 from miniopt.analysis.scev.comparisons import Comparison
+from miniopt.analysis.scev.departures import Departure
 from miniopt.analysis.scev.division import divide_up, is_power_of_two
 from miniopt.analysis.scev.expressions import Const, Expr, Extension, Recurrence
 from miniopt.analysis.scev.limits import NO_LIMIT, Limit, Question
@@ -115,9 +116,7 @@ def _closing_speed(question: Question, counter: Recurrence, end: Expr, sign: Sig
         or _stops_in_time(counter, falling, sign)
     ):
         return counter.step - falling.step
-    end.evolution.depart(
-        "falling-bound-wraps", question.loop, "its falling bound may wrap before the two meet"
-    )
+    end.evolution.depart(Departure.FALLING_BOUND, question.loop)
     return None
 
 
@@ -151,9 +150,7 @@ def while_above(question: Question, value: Expr, end: Expr, sign: Sign) -> Limit
     if longest >> end.width and not _rounds_up_safely(stride):
         safe = divide_up(start - end.minimum(start, sign), stride)
         if safe is not count:
-            end.evolution.depart(
-                "count-down-overflows", question.loop, "rounding its distance up may overflow"
-            )
+            end.evolution.depart(Departure.COUNT_DOWN, question.loop)
         count = safe
     if isinstance(count, Const):
         return Limit.exactly(count)

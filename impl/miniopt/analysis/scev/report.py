@@ -38,10 +38,11 @@ class Report:
         self._evolution = evolution
         self._printer = Printer()
         self._printer.enter(evolution.function)
+        self.name = self._printer.value
 
     def spell(self, expr: Expr, pointer: bool = False) -> str:
         """With `pointer`, the expression is an address, and its base is shown as a pointer."""
-        name = self._printer.value
+        name = self.name
         match expr:
             case Const(value):
                 return ("false", "true")[value] if expr.width == 1 else str(expr.signed)
@@ -100,14 +101,13 @@ class Report:
         while related[-1].parent:
             related.append(related[-1].parent)
         related += depth_first(loop, lambda outer: outer.children)[0][1:]
-        name = self._printer.value
-        kinds = ", ".join(f"{name(other.header)}: {_disposition(expr, other)}" for other in related)
+        kinds = ", ".join(f"{self.name(o.header)}: {_disposition(expr, o)}" for o in related)
         return f"{line}\t\tExits: {exits}\t\tLoopDispositions: {{ {kinds} }}"
 
     def counts(self, loop: Loop) -> Iterator[str]:
         counter, blocks = self._evolution.counter, loop.exiting_blocks
         plain = counter.of(loop)
-        head = f"Loop {self._printer.value(loop.header)}: "
+        head = f"Loop {self.name(loop.header)}: "
         tag = "<multiple exits> " * (len(blocks) != 1)
         if plain.exact:
             yield f"{head}{tag}backedge-taken count is {self._typed(plain.exact)}"
