@@ -10,6 +10,7 @@ from miniopt.context import PassContext
 from miniopt.ir import (
     I1,
     VOID,
+    BinaryOp,
     Block,
     Builder,
     Call,
@@ -74,6 +75,17 @@ def _hide_constants(departure: Departure) -> None:
                 for index, operand in enumerate(user.operands):
                     if operand is constant and index not in immediates(user):
                         user.set_operand(index, hidden)
+
+
+def _align_operands(departure: Departure) -> None:
+    """Commutative operations take their operands in the first region's order."""
+    first, *others = departure.regions
+    for region in others:
+        for model, instruction in zip(first.instructions, region.instructions, strict=True):
+            if isinstance(model, BinaryOp) and (
+                first.numbers[model.lhs] != region.numbers[instruction.operands[0]]
+            ):
+                instruction.operands.reverse()
 
 
 def _equate_immediates(departure: Departure) -> None:
@@ -182,7 +194,7 @@ REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
     Bug.INHERITED_ATTRIBUTES: _drop_promises,
     Bug.MIRRORED_COMPARE: _face_compares_one_way,
     Bug.LIFTED_EXIT_CODE: _hide_constants,
-    Bug.CONSTANTS_BY_POSITION: _hide_constants,
+    Bug.CONSTANTS_BY_POSITION: _align_operands,
     Bug.UNLIFTED_PHI_CONSTANT: _hide_constants,
     Bug.PARTIAL_SCHEME: _store_at_every_exit,
     Bug.SKIPPED_SELECTOR: _store_at_every_exit,

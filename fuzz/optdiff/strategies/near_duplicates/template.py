@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from miniopt.ir.dialect import Pointers
 from optdiff.strategies import scalars
 from optdiff.strategies.branches import branch_condition
 from optdiff.strategies.draft import Label, Val
@@ -36,11 +37,14 @@ def tangle(e: Emitter) -> None:
     own = [value for value in e.scope[mark:] if value.width == width]
     exits = [exit for exit in exits if exit.edges]
     join = e.label("join")
-    for exit in exits:
-        _arrive(e, exit, [*own, *own, *mentioned])
-        if len(exits) > 1:
+    is_chained = False
+    for index, exit in enumerate(exits, 1):
+        _arrive(e, exit, [*own, *own, *mentioned], is_chained)
+        if is_chained := index < len(exits) and choices.chance(0.3):
+            e.jump(exits[index])
+        elif join.edges or index < len(exits):
             e.jump(join)
-    if len(exits) > 1:
+    if join.edges:
         e.enter(join)
         e.merge()
 
@@ -56,10 +60,13 @@ def _leave(e: Emitter, later: list[Label], exits: list[Label]) -> None:
     e.branch(branch_condition(e), *(targets[::-1] if choices.chance(0.5) else targets))
 
 
-def _arrive(e: Emitter, exit: Label, values: list[Val]) -> None:
+def _arrive(e: Emitter, exit: Label, values: list[Val], is_chained: bool) -> None:
+    """A chained exit also has an edge from the one before it, and so from outside the repeat."""
     choices = e.choices
     e.enter(exit)
     mark = len(e.scope)
+    if is_chained:
+        e.merge()
     for _ in range(choices.pick((1, 1, 1, 2, 0) if len(exit.edges) > 1 else (0, 0, 1))):
         phi = e.phi(e.constant(values[0].width, 0))
         for source, scope in dict(exit.edges).items():
@@ -68,6 +75,43 @@ def _arrive(e: Emitter, exit: Label, values: list[Val]) -> None:
     if choices.chance(0.4):
         scalars.arithmetic(e)
     e.settle(mark)
+
+
+def indirect_call(e: Emitter) -> None:
+    """A call to one of two declared functions. With typed pointers, to the first."""
+    value = e.value(0, sure=True)
+    names = [f"{name}.{value.type}" for name in ("either", "other")]
+    callee, _ = (e.declare(name, value.type, value.type) for name in names)
+    if e.unit.dialect.pointers is not Pointers.TYPED:
+        test = branch_condition(e)
+        pointer = e.opaque(f"select {test}, ptr @{names[0]}, ptr @{names[1]}", test)
+        callee = f"{value.type} {pointer}"
+    e.emit(value.width, f"call {callee}({value})", value)
+
+
+def dead_loop(e: Emitter) -> None:
+    """A loop that nothing leads to. Without a phi it has no exit either."""
+    loop, onward = e.label("dead"), e.label()
+    value = e.value()
+    e.jump(onward)
+    e.enter(e.label("fence"))
+    e.effect("unreachable")
+    e.enter(loop)
+    if e.choices.chance(0.3):
+        phi = e.phi(e.constant(value.width, 0))
+        phi.set(loop, step := e.binary("add", phi, value))
+        e.branch(e.icmp("eq", step, value), loop, onward)
+    else:
+        e.binary("mul", e.binary("add", value, e.constant(value.width)), value).used = True
+        e.jump(loop)
+    e.enter(e.label("fence"))
+    e.effect("unreachable")
+    e.enter(onward)
+
+
+def _oddity(e: Emitter) -> None:
+    """Every program has this snippet, so it mostly stands for a plain statement."""
+    e.choices.pick((*[scalars.arithmetic] * 4, indirect_call, indirect_call, dead_loop))(e)
 
 
 _ANY = Profile(
@@ -87,6 +131,9 @@ _ANY = Profile(
         Feature.GLOBALS: 2,
         Feature.TABLES: 1,
         Feature.POINTER_ARGUMENTS: 1,
+        Feature.BULK_MEMORY: 1,
+        Feature.VECTORS: 1,
+        Feature.AGGREGATES: 1,
         Feature.HELPERS: 1,
         Feature.DECLARED_CALLS: 3,
         Feature.BRANCHES: 6,
@@ -96,6 +143,7 @@ _ANY = Profile(
         Feature.DEAD_BLOCKS: 2,
     },
     feature_chance=0.4,
+    snippets=((_oddity, 1),),
     # A module holds two to four copies, so it is as large as another target's program.
     size=(8, 20),
     loop_chance=0.35,
@@ -104,7 +152,7 @@ _ANY = Profile(
     guards=(Guard.FULL,) * 4 + (Guard.DIVISORS,),
     flag_chances=(0.0, 0.0, 0.0, 0.1, 0.3),
     annotation_chance=0.15,
-    function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline"),
+    function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline", "ssp"),
 )
 _TANGLED = replace(_ANY, required=(tangle,), size=(4, 16), loop_chance=0.08)
 PROFILES = (_ANY, _TANGLED)

@@ -21,12 +21,15 @@ from miniopt.ir import (
     Instruction,
     IntType,
     Load,
+    MemoryAccess,
     Phi,
+    Predicate,
     Return,
     Unreachable,
     Value,
     clone_function,
     constant_int,
+    splat,
     zero,
 )
 from miniopt.transforms.ir_outliner.sharing import immediates
@@ -39,7 +42,7 @@ from optdiff.strategies.scalars import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
 Variation = Callable[[Copy], None]
 
 _COMMUTATIVE = ("add", "mul", *BITWISE)
-_ATTRIBUTES = (("noinline", "optnone"), ('"nooutline"',), ("nounwind",), ("mustprogress",), ())
+_ATTRIBUTES = ("noinline optnone", '"nooutline"', "nounwind", "mustprogress", "sspstrong", "")
 
 # Operands
 
@@ -196,7 +199,7 @@ def other_attributes(copy: Copy) -> None:
     if copy.choices.chance(0.15):
         copy.function.keywords = ("linkonce_odr",)
     else:
-        copy.function.attributes = copy.choices.pick(_ATTRIBUTES)
+        copy.function.attributes = tuple(copy.choices.pick(_ATTRIBUTES).split())
 
 
 # Phis and outputs
@@ -273,7 +276,35 @@ def live_output(copy: Copy) -> None:
         )
 
 
+def dead_output(copy: Copy) -> None:
+    """A value is no longer needed beyond its block."""
+    values = [
+        value
+        for value in copy.changeable()
+        if isinstance(value.type, IntType) and copy.delicate.isdisjoint(value.users)
+        if any(user.block is not value.block for user in value.users)
+    ]
+    if value := copy.pick(values):
+        for user in value.uses:
+            if user.block is not value.block:
+                user.replace_operand(value, splat(value.type, 1))
+
+
 # Where a repeat stops
+
+
+def other_detail(copy: Copy) -> None:
+    """The same opcode and types, but another operation."""
+    kinds = ICmp | MemoryAccess | Call
+    match copy.pick([i for i in copy.changeable() if isinstance(i, kinds)]):
+        case ICmp() as compare:
+            compare.predicate = copy.choices.pick(list(Predicate))
+        case MemoryAccess() as access if access.align > 1 and copy.choices.chance(0.5):
+            access.align = 1
+        case MemoryAccess() as access:
+            access.flags ^= {"volatile"}
+        case Call(type=IntType()) as call:
+            call.result_attributes = () if call.result_attributes else ("noundef",)
 
 
 def other_opcode(copy: Copy) -> None:
@@ -341,7 +372,9 @@ _HARMLESS: Mapping[Variation, int] = {
     other_phi_value: 2,
     bypass_phi: 1,
     live_output: 6,
+    dead_output: 3,
     other_opcode: 2,
+    other_detail: 2,
     interrupt: 2,
     swap_targets: 1,
     fence_off: 1,

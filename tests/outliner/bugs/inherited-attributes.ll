@@ -1,0 +1,17 @@
+; RUN: opt -S -passes=iroutliner -ir-outlining-no-cost %s
+; Only @f promises that @work does not throw. No stand-in throws, so execution cannot tell.
+; WRONG-ON:
+
+define i8 @f(i8 %a) nounwind {
+  %x = call i8 @work(i8 %a)
+  %y = sub i8 %x, %a
+  ret i8 %y
+}
+
+define i8 @g(i8 %a) {
+  %x = call i8 @work(i8 %a)
+  %y = sub i8 %x, %a
+  ret i8 %y
+}
+
+declare i8 @work(i8)

@@ -1,0 +1,15 @@
+; RUN: opt -S -passes=iroutliner -ir-outlining-no-cost %s
+; @f asks to be left alone.
+; WRONG-ON: 13 14
+
+define i8 @f(i8 %a, i8 %b) noinline optnone {
+  %x = add i8 %a, %b
+  %y = mul i8 %x, %b
+  ret i8 %y
+}
+
+define i8 @g(i8 %a, i8 %b) {
+  %x = add i8 %a, %b
+  %y = mul i8 %x, %b
+  ret i8 %y
+}

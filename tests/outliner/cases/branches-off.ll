@@ -1,0 +1,32 @@
+; RUN: opt -S -passes=iroutliner -ir-outlining-no-cost -no-ir-sim-branch-matching %s
+; With the flag, a region ends before a branch.
+; CHECK: call void @outlined_ir_func_0
+; CHECK: br i1 %c, label %side, label %out
+
+define i8 @f(i8 %a, i1 %c) {
+entry:
+  %x = add i8 %a, 2
+  %y = mul i8 %x, %a
+  br i1 %c, label %side, label %out
+side:
+  br label %out
+fence:
+  unreachable
+out:
+  %p = phi i8 [ %y, %entry ], [ %x, %side ]
+  ret i8 %p
+}
+
+define i8 @g(i8 %a, i1 %c) {
+entry:
+  %x = add i8 %a, 2
+  %y = mul i8 %x, %a
+  br i1 %c, label %side, label %out
+side:
+  br label %out
+fence:
+  unreachable
+out:
+  %p = phi i8 [ %y, %entry ], [ %x, %side ]
+  ret i8 %p
+}
