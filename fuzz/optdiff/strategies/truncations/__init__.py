@@ -7,11 +7,12 @@ from optdiff.strategies.emitter import Emitter
 from optdiff.strategies.profile import SCALAR, Feature, Profile
 from optdiff.strategies.truncations.graphs import Graph, Need
 from optdiff.strategies.truncations.idioms import idiom
+from optdiff.strategies.truncations.tangles import tangle
 
 _NARROW_WIDTHS = (8, 8, 8, 8, 16, 16, 4, 32, 1, 7, 12, 3, 64)
 _WIDE_WIDTHS = (32, 32, 16, 64, 64, 24, 33, 128)
 # An idiom makes the pass simplify the whole function, which hides what narrowing did.
-_IDIOM_CHANCE = 0.04
+_IDIOM_CHANCE = 0.05
 
 
 def _truncation(e: Emitter, legal: Sequence[int]) -> None:
@@ -41,6 +42,8 @@ def _truncation(e: Emitter, legal: Sequence[int]) -> None:
 def _maybe_idiom(e: Emitter) -> None:
     if e.choices.chance(_IDIOM_CHANCE):
         idiom(e)
+        for _ in range(e.choices.between(2, 8)):
+            tangle(e)
 
 
 def truncation_profile(legal: Sequence[int]) -> Profile:
@@ -52,4 +55,5 @@ def truncation_profile(legal: Sequence[int]) -> Profile:
         required=(truncation, _maybe_idiom),
         size=(20, 36),
         loop_chance=0.5,
+        function_attributes=("",) * 299 + ("noinline optnone",),
     )

@@ -18,8 +18,8 @@ class Need(Enum):
     SIGNED = auto()
 
 
-# Both of these make LLVM go wrong, so they are rare: a few cases in a thousand are enough to find
-# the bug within seconds, and more would spend the run on finding it again.
+# Both of these can make LLVM go wrong, so they are rare: a few hits in a thousand cases are enough
+# to find the bug within seconds, and more would spend the run on finding it again.
 _PROMISE_CHANCE = 0.03
 _SELF_USE_CHANCE = 0.03
 
@@ -32,6 +32,7 @@ _OPERATIONS = {
     Need.UNSIGNED: ("and", "or", "xor", "select", "lshr", "udiv", "urem", "add", "shl", "mul"),
     Need.SIGNED: ("and", "or", "xor", "select", "ashr", "ashr", "add", "sub", "shl", "mul"),
 }
+_DEMANDING = ("udiv", "urem", "udiv", "urem", "shl", "lshr", "ashr")
 
 
 class Graph:
@@ -44,8 +45,10 @@ class Graph:
         """The width that the nodes are meant to need, which may be more than the `result` has."""
         self.nodes: list[tuple[Val, Need]] = []
         """Those that dominate the emitter's position."""
-        self.promised: list[tuple[Val, int]] = []
-        """Values that will be assumed to fit in so many bits, but only near the `trunc`."""
+        self.owes_promise = self.choices.chance(_PROMISE_CHANCE)
+        """Whether an operand is yet to come whose bound is assumed only near the `trunc`."""
+        self.promised: tuple[Val, int] | None = None
+        """That operand's source, and the bits that it will be assumed to fit in."""
 
     def keep(self, value: Val, need: Need = Need.NOTHING) -> Val:
         if value in self.e.scope:
@@ -63,7 +66,7 @@ class Graph:
             return self._diamond(size, need)
         if kind == 23 and choices.chance(0.4):
             return self._through_vector(size, need, inner)
-        name = choices.pick(_OPERATIONS[need])
+        name = choices.pick(_DEMANDING if self.owes_promise else _OPERATIONS[need])
         if name in ("lshr", "ashr", "udiv", "urem"):
             need = Need.SIGNED if name == "ashr" else Need.UNSIGNED
             inner = inner and self._cut_down(inner, need)
@@ -101,6 +104,8 @@ class Graph:
 
     def _leaf(self, need: Need) -> Val:
         e, choices, kind = self.e, self.choices, self.choices.below(20)
+        if need is not Need.NOTHING and self.owes_promise and choices.chance(0.3):
+            return self._bounded(self.narrow - (need is Need.SIGNED), need)
         earlier = [node for node, kept in self.nodes if need in (kept, Need.NOTHING)]
         if kind >= 17 and earlier:
             return choices.pick(earlier)
@@ -128,29 +133,32 @@ class Graph:
         width = choices.pick((e.width(), bits + 1, bits + 4, 2 * bits, self.wide + 8))
         width = max(width, bits + 2)
         width += width == self.wide
-        if choices.chance(_PROMISE_CHANCE):
+        if self.owes_promise:
             source = e.value(width, sure=True)
-            self.promised.append((source, bits))
+            if choices.chance(0.7):  # so that small arguments land on both sides of the bound
+                step = e.constant(width, 1 << max(bits - 2, 0))
+                source = e.binary("mul", e.resize(e.scope[0], width), step)
+            self.owes_promise, self.promised = False, (source, bits)
         else:
             source = bounds.bounded(e, width, bits)
         return self._cast(source, need is Need.SIGNED or choices.chance(0.1), need)
 
     def _amount(self) -> Val:
         choices, narrow = self.choices, self.narrow
-        if choices.chance(0.35):
+        if self.owes_promise or choices.chance(0.35):
             return self._bounded(narrow.bit_length() - 1, Need.UNSIGNED)
         amount = choices.pick((choices.below(narrow),) * 8 + (narrow - 1, narrow))
         return self.e.constant(self.wide, amount)
 
     def _divisor(self, size: int) -> Val:
         e, choices = self.e, self.choices
+        if self.owes_promise:
+            return self._bounded(self.narrow, Need.UNSIGNED)
         if choices.chance(0.35):
             return e.constant(self.wide, self._constant(Need.UNSIGNED).literal or 1)
         divisor = self.expression(size, Need.UNSIGNED)
         if divisor.risky or divisor.literal == 0:  # poison would make most inputs undefined
             divisor = self._cast(e.value(self.narrow, sure=True), False, Need.UNSIGNED)
-        if self.promised and choices.chance(0.7):
-            return divisor
         one = e.constant(self.wide, choices.pick((1, 1, 1 << self.narrow >> 1)))
         return self.keep(e.binary("or", divisor, one), Need.UNSIGNED)
 
@@ -256,16 +264,15 @@ class Graph:
         return self.e.cast("trunc", value, self.result, self.e.flags("trunc"))
 
     def finish(self, root: Val) -> None:
-        """The `trunc`, with the promised assumptions before it, after it, or out of its way."""
+        """The `trunc`, with the promised assumption before it, after it, or out of its way."""
         e, choices = self.e, self.choices
-        promised = [(value, bits) for value, bits in self.promised if value in e.scope]
-        if not promised:
+        if not self.promised or self.promised[0] not in e.scope:
             self._trunc(root)
             if choices.chance(0.03) and self.nodes:
                 outsider = choices.pick(self.nodes)[0]
                 e.icmp("ult", outsider, e.constant(self.wide))
             return
-        value, bits = promised[0]
+        value, bits = self.promised
         then, join = e.label("then"), e.label("join")
         holds = bounds.fits(e, value, bits)
         e.branch(holds, then, join)

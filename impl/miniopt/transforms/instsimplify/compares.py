@@ -136,6 +136,33 @@ def _order(result: Value, operand: Value) -> Predicate | None:
     return None
 
 
+def _of_set_bits(s: Simplifier, predicate: Predicate, a: Value, b: Value) -> bool | None:
+    """`x | y` is less than x just when y sets the sign bit."""
+    for asked, result, x in ((predicate, a, b), (predicate.swapped, b, a)):
+        if asked in (Predicate.SLT, Predicate.SGE) and (y := applied_to(result, "or", x)):
+            if s.known(x).is_negative or s.known(y).is_non_negative:
+                return asked is Predicate.SGE
+            if s.known(x).is_non_negative and s.known(y).is_negative:
+                return asked is Predicate.SLT
+    return None
+
+
+def _of_masks(s: Simplifier, predicate: Predicate, a: Value, b: Value) -> bool | None:
+    """Of two `and`s or two `or`s of one value, that whose mask has fewer ones is no greater."""
+    if predicate[1:] in ("ge", "lt"):
+        predicate, a, b = predicate.swapped, b, a
+    match a, b:
+        case BinaryOp("and" | "or" as opcode, x, p), BinaryOp(other, y, q) if (opcode, x) == (
+            other,
+            y,
+        ):
+            few, many = uniform_int(p), uniform_int(q)
+            if few and many and not few.value & ~many.value and not predicate.is_equality:
+                same_sign = (few.signed < 0) == (many.signed < 0)
+                return predicate[1:] == "le" if same_sign or not predicate.is_signed else None
+    return None
+
+
 def _of_different_values(s: Simplifier, predicate: Predicate, a: Value, b: Value) -> bool | None:
     if not predicate.is_equality:
         return None
@@ -194,6 +221,8 @@ _RULES = (
     _with_constant,
     _of_extensions,
     _of_sums,
+    _of_set_bits,
+    _of_masks,
     _of_different_values,
     _by_branch,
     _over_select,
