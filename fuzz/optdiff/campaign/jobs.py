@@ -182,7 +182,9 @@ class Filing:
             except TaskFailedError as error:
                 if all(catch.is_fatal for catch in catches):
                     raise
-                notices.append(f"{target}: triage failed, and goes on hit by hit: {error}")
+                with (log := self.out / "errors.log").open("a", encoding="utf-8") as errors:
+                    print(f"In the triage of {target}:\n{error}\n", file=errors)
+                notices.append(f"{target}: triage failed, so a case may stay unreduced; see {log}")
                 return False
             desk = replace(desk, memory=memory)
             found.extend(map(Found.of, sightings))

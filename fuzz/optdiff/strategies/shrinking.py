@@ -32,15 +32,15 @@ class _Search:
         """What is left of the budget."""
 
     def __call__(self, data: ConjectureData) -> None:
-        if self.steps <= 0 or self.draws <= 0:
-            raise _Spent
-        self.draws -= 1
         try:
             with BuildContext(data, wrapped_test=shrink):
                 text = data.draw(self._strategy)
         except UnsatisfiedAssumption:
-            data.mark_invalid()
-        if text not in self._answers and _size(text) < _size(self.best):
+            text = None
+        if self.steps <= 0 or self.draws <= 0:
+            raise _Spent  # only after the draws, or Hypothesis takes the strategy for flaky
+        self.draws -= 1
+        if text is not None and text not in self._answers and _size(text) < _size(self.best):
             self.steps -= 1
             self._answers[text] = self._fails(text)
             if self._answers[text]:

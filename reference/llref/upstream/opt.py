@@ -96,7 +96,8 @@ def _refusal(opt: Opt, arguments: tuple[str, ...]) -> str | None:
     """A crash with no message is no refusal: it is left for a case to report."""
     run = opt.run(arguments, _TRIVIAL)
     explained = run.ending is Ending.CRASH and "LLVM ERROR: " in run.stderr
-    return run.complaint if run.code == 1 or explained else None
+    ignored = "request ignored" in run.stderr.lower()  # a plugin that cannot be loaded
+    return run.complaint if run.code == 1 or explained or ignored else None
 
 
 def _ending(finished: Finished) -> Ending:
