@@ -16,6 +16,7 @@ from miniopt.ir import (
     Call,
     Constant,
     Freeze,
+    Function,
     ICmp,
     Instruction,
     Jump,
@@ -39,6 +40,12 @@ def take_out(bug: Bug, flags: Mapping[str, str], module: Module) -> None:
 
 def _instructions(departure: Departure) -> list[Instruction]:
     return [value for value in departure.culprits if isinstance(value, Instruction)]
+
+
+def _block_apart(function: Function, name: str) -> Block:
+    """A new last block, into which no repeat runs on."""
+    function.add_block(Block("fence")).append(Unreachable())
+    return function.add_block(Block(name))
 
 
 def _drop_flags(departure: Departure) -> None:
@@ -129,7 +136,7 @@ def _cut_dead_uses(departure: Departure) -> None:
 def _enter_loops(departure: Departure) -> None:
     for region in departure.regions:
         header = region.blocks[0]
-        entry = region.function.add_block(Block("entry"))
+        entry = _block_apart(region.function, "entry")
         entry.append(Jump(header))
         for phi in header.phis:
             phi.add_incoming(zero(phi.type), entry)
@@ -165,10 +172,9 @@ def _join_exit_phis(departure: Departure) -> None:
 
 
 def _split_back_edges(departure: Departure) -> None:
-    """The edge gets a block of its own, which no repeat reaches."""
+    """The edge gets a block of its own."""
     for header, latch in dict.fromkeys((r.blocks[0], r.blocks[-1]) for r in departure.regions):
-        header.function.add_block(Block("fence")).append(Unreachable())
-        edge = header.function.add_block(Block("back"))
+        edge = _block_apart(header.function, "back")
         latch.terminator.replace_operand(header, edge)
         edge.append(Jump(header))
         for phi in header.phis:
@@ -186,6 +192,7 @@ def _allow_optimization(departure: Departure) -> None:
 REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
     Bug.LIFTED_IMMEDIATE: _equate_immediates,
     Bug.OUTLINED_OPTNONE: _allow_optimization,
+    Bug.LIFTED_ELEMENT: _hide_constants,
     Bug.UNENTERED_PHI: _enter_loops,
     Bug.REVIVED_DEAD_CODE: _cut_dead_uses,
     Bug.UNCOUNTED_OUTPUT: _count_outputs,

@@ -1,5 +1,6 @@
 """The attributes and metadata that hold for a shared body, whichever region it stands for."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from miniopt.ir import Attributes, Call, Instruction
@@ -60,7 +61,17 @@ def unshared_metadata(column: Sequence[Instruction]) -> list[str]:
     """The kinds of fact, such as "range", that hold for the first instruction but not for all."""
     return [
         kind
-        for kind, node in column[0].metadata.items()
+        for kind in column[0].metadata
         if kind not in _DEBUG_KINDS | _HINT_KINDS
-        and any(other.metadata.get(kind) != node for other in column)
+        and any(not _facts(column[0], kind) <= _facts(other, kind) for other in column)
     ]
+
+
+def _facts(instruction: Instruction, kind: str) -> set[str]:
+    """A loop's node is its own, and lists itself, its place in the source and its properties."""
+    if (node := instruction.metadata.get(kind)) is None:
+        return set()
+    if kind != "llvm.loop":
+        return {node}
+    text = instruction.function.module.node
+    return {part for part in re.findall(r"!\d+", text(node))[1:] if "!DILocation" not in text(part)}

@@ -12,6 +12,7 @@ from itertools import combinations, permutations
 from miniopt.ir import Constant, Function, Instruction, Phi, Value
 from miniopt.transforms.ir_outliner.attributes import unshared_metadata, unshared_promises
 from miniopt.transforms.ir_outliner.bodies import exit_codes
+from miniopt.transforms.ir_outliner.constants import parts_of
 from miniopt.transforms.ir_outliner.plans import choice_of
 from miniopt.transforms.ir_outliner.regions import Region
 from miniopt.transforms.ir_outliner.selection import Refusal, Selection
@@ -28,6 +29,7 @@ class Bug(StrEnum):
     CONSTANTS_BY_POSITION = "constants-by-position"
     LIFTED_EXIT_CODE = "lifted-exit-code"
     LIFTED_IMMEDIATE = "lifted-immediate"
+    LIFTED_ELEMENT = "lifted-element"
     UNLIFTED_PHI_CONSTANT = "unlifted-phi-constant"
     SKIPPED_SELECTOR = "skipped-selector"
     PARTIAL_SCHEME = "partial-scheme"
@@ -48,6 +50,7 @@ _WHAT_LLVM_DOES = {
     Bug.CONSTANTS_BY_POSITION: "takes constants with different roles for the same one",
     Bug.LIFTED_EXIT_CODE: "turns an exit's code into an argument along with an equal constant",
     Bug.LIFTED_IMMEDIATE: "turns an operand that must be a constant into an argument",
+    Bug.LIFTED_ELEMENT: "puts an argument inside a constant, in place of an equal element",
     Bug.UNLIFTED_PHI_CONSTANT: "puts the first region's constant into another region's exit phi",
     Bug.SKIPPED_SELECTOR: "misnumbers an exit's cases after a scheme that stores nothing there",
     Bug.PARTIAL_SCHEME: "reuses a scheme that lacks the stores of one exit",
@@ -157,6 +160,12 @@ def _lifted_equal_immediate(sharing: Sharing) -> Iterator[Value]:
             yield instruction
 
 
+def _lifted_element(sharing: Sharing) -> Iterator[Value]:
+    if lifted := _lifted(sharing):
+        staying = (value for value in sharing.first.values if value not in lifted)
+        yield from (part for part in parts_of(staying) if part in lifted)
+
+
 def _unlifted_phi_constant(sharing: Sharing) -> Iterator[Value]:
     for merged in (merged for phis in sharing.phis.values() for merged in phis):
         for number, _ in merged.choice if sharing.first not in merged.regions else ():
@@ -238,6 +247,7 @@ _OF_SHARINGS: dict[Bug, Callable[[Sharing], Iterator[Value]]] = {
     Bug.CONSTANTS_BY_POSITION: _constants_by_position,
     Bug.LIFTED_EXIT_CODE: _lifted_exit_code,
     Bug.LIFTED_IMMEDIATE: _lifted_equal_immediate,
+    Bug.LIFTED_ELEMENT: _lifted_element,
     Bug.UNLIFTED_PHI_CONSTANT: _unlifted_phi_constant,
     Bug.SKIPPED_SELECTOR: _skipped_selector,
     Bug.PARTIAL_SCHEME: _partial_scheme,

@@ -118,8 +118,11 @@ class Region(Span):
 
     @property
     def is_unentered_loop(self) -> bool:
-        """Whether it starts with phis, and nothing outside leads to them."""
-        return isinstance(self.instructions[0], Phi) and not self._ways_in
+        """Whether it starts with phis, and nothing but it and its own block leads to them."""
+        head = self.blocks[0]
+        return isinstance(self.instructions[0], Phi) and all(
+            source in self.branching or source is head for source in head.predecessors
+        )
 
     @cached_property
     def obstacle(self) -> str | None:

@@ -8,18 +8,8 @@ from typing import Self
 
 from miniopt.analysis.similarity import Group, InstructionSequence, Matching, similar_groups
 from miniopt.context import PassContext, Remark, RemarkKind
-from miniopt.ir import (
-    Block,
-    BlockAddress,
-    Call,
-    ConstantAggregate,
-    ConstantExpr,
-    Function,
-    Instruction,
-    Module,
-    Value,
-    attribute_value,
-)
+from miniopt.ir import Call, Function, Instruction, Module, attribute_value
+from miniopt.transforms.ir_outliner.constants import blocks_with_addresses
 from miniopt.transforms.ir_outliner.dead_code import DeadCode
 from miniopt.transforms.ir_outliner.plans import Plan, plan
 from miniopt.transforms.ir_outliner.profit import Estimator
@@ -80,7 +70,7 @@ class _Selector:
     def __init__(self, module: Module, options: Options) -> None:
         self._sequence = sequence = InstructionSequence(module, options.matching)
         self._estimator = Estimator(sequence) if options.weigh_costs else None
-        labelled = _blocks_with_addresses(module)
+        labelled = blocks_with_addresses(module)
         self._closed = {f for f in module.definitions if not _allows_outlining(f, options)}
         self._barred = bytes(
             i.block in labelled or i.block.function in self._closed or _must_stay(i)
@@ -186,16 +176,3 @@ def _must_stay(instruction: Instruction) -> bool:
         declared = callee.attributes if isinstance(callee, Function) else ()
         return "returns_twice" in (*instruction.attributes, *declared)
     return instruction.opcode == "freeze"
-
-
-def _blocks_with_addresses(module: Module) -> set[Block]:
-    pending: list[Value | None] = [variable.initializer for variable in module.variables]
-    pending += {o for f in module.definitions for i in f.instructions() for o in i.operands}
-    blocks = set()
-    while pending:
-        match pending.pop():
-            case BlockAddress(block=block):
-                blocks.add(block)
-            case ConstantAggregate(elements=parts) | ConstantExpr(operands=parts):
-                pending += parts
-    return blocks

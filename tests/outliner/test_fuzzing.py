@@ -1,0 +1,49 @@
+"""The generator, the twin and the oracle together."""
+
+import json
+import re
+
+import pytest
+
+import support
+from optdiff.judge import Judge
+from optdiff.strategies.batches import Source
+from optdiff.targets import resolve
+from optdiff.triage.hits import sift
+from optdiff.verdict import Verdict
+
+TARGET = resolve("iroutliner")
+
+
+@pytest.mark.parametrize("major", support.RELEASES)
+def test_every_release_reads_the_generated_modules(major):
+    opt = support.opt(major)
+    source = Source(TARGET, opt.dialect, seed=major)
+    for case in map(source.case, range(15)):
+        assert opt.rejection(case.source, opt.dialect.flags) is None, case.text
+
+
+def test_opt_fires_the_twin_matches_and_every_hit_has_a_cause():
+    opt = support.opt()
+    cases = list(map(Source(TARGET, opt.dialect, seed=1).case, range(0, 1200, 10)))
+    outcomes = [Judge(TARGET, opt).alone(case) for case in cases]
+    fired = [outcome for outcome in outcomes if outcome.fired]
+    right = [outcome for outcome in fired if outcome.verdict is not Verdict.UPSTREAM_BUG]
+    branching = re.compile(r"^define internal .*@outlined_ir_func[^}]*\n  br i1 ", re.MULTILINE)
+    assert len(fired) >= 0.7 * len(cases)
+    assert sum(bool(branching.search(o.outputs["opt"])) for o in fired) >= len(fired) / 3
+    assert sum(outcome.matched for outcome in right) >= 0.9 * len(right)
+    assert [hit for hit in sift(TARGET, opt, cases, outcomes) if not hit.cause] == []
+
+
+def test_the_phi_bug_is_found_on_14_and_its_case_passes_on_15(tmp_path):
+    arguments = ("--no-corpus", "--seed", 1, "--cases", 200, "--jobs", 1, "--out", tmp_path)
+    run = support.optdiff_process("fuzz", "iroutliner", "--opt", 14, *arguments, "--json")
+    assert run.code == 1, run.stderr
+    folders = [tmp_path / finding["path"] for finding in run.json["findings"]]
+    records = {folder: json.loads((folder / "finding.json").read_text()) for folder in folders}
+    [folder] = [
+        f for f, record in records.items() if record["signature"].get("cause") == "phi-order"
+    ]
+    assert support.optdiff("check", folder / "reduced.ll", "--opt", 14).code == 1
+    assert support.optdiff("check", folder / "reduced.ll", "--opt", 15).code == 0
