@@ -16,8 +16,9 @@ from optdiff.strategies.trip_counts.walks import Walk
 _INVERSE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _KINDS: tuple[Callable[[Emitter, int], Walk], ...] = (
     *(walks.counting,) * 12,
-    *(walks.shifting,) * 5,
-    walks.closing,
+    *(walks.straining,) * 3,
+    *(walks.shifting,) * 6,
+    *(walks.closing,) * 2,
     walks.wandering,
 )
 

@@ -9,7 +9,7 @@ from optdiff.strategies import scalars
 from optdiff.strategies.constants import signed
 from optdiff.strategies.draft import Phi, Val
 from optdiff.strategies.emitter import Emitter
-from optdiff.strategies.trip_counts.invariants import derived, expression, invariant
+from optdiff.strategies.trip_counts.invariants import derived, expression, invariant, symbol
 
 _RISING = ("ult", "slt", "ult", "slt", "ne", "ne", "ule", "sle")
 _FALLING = ("ugt", "sgt", "ugt", "sgt", "ne", "ne", "uge", "sge")
@@ -99,6 +99,20 @@ def _view(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
         other = choices.pick((width + 2, width * 2, width + 2, width - 1)) if width < 64 else 32
         return (lambda value: e.resize(value, other)), other
     return (lambda value: derived(e, value, choices.pick((0, 0, 3, 4, 5, 6, 8, 9, 10, 12)))), width
+
+
+def straining(e: Emitter, width: int) -> Walk:
+    """Crosses most of its type in uneven strides, which is where rounding a distance overflows."""
+    choices, rising = e.choices, e.choices.chance(0.4)
+    top, direction = 1 << width - 1, 1 if rising else -1
+    predicate = choices.pick(("s", "s", "u")) + ("l" if rising else "g") + choices.pick("ttte")
+    size = choices.pick((3, 5, 6, 7, top - 1, top // 2 + 1) if width <= 8 else (top - 1, top // 3))
+    stride, lowest = e.constant(width, direction * size), top * (predicate[0] == "s")
+    ends = [lowest + choices.below(3), lowest - 1 - choices.below(3)][::direction]
+    start, bound = (symbol(e, width) if choices.chance(0.7) else e.constant(width, x) for x in ends)
+    flags = "nuw" if predicate[0] == "u" and rising else "nsw"
+    advance = _adding(e, stride, flags if choices.chance(0.8) else "")
+    return Walk(start, advance, predicate, bound, stride=stride)
 
 
 def shadow(e: Emitter, walk: Walk) -> Walk:

@@ -106,7 +106,7 @@ class Algebra:
                 whole = _evident_flags(Sum, (*fixed, recurrence), flags & NUW if others else flags)
                 first = [*fixed, recurrence.start]
                 # The first iteration vouches for the start only if it is sure to happen.
-                sure = whole and not recurrence.owner and self._evolution.flow.enters(first, loop)
+                sure = whole and self._evolution.flow.enters(first, loop)
                 start = self.add(first, whole if sure else 0)
                 kept = recurrence.flags & (whole | NW)
                 moved = recurrence.rebuilt((start, *recurrence.operands[1:]), kept)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from miniopt.analysis.effects import argument_attributes, intrinsic_name
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev import choices
+from miniopt.analysis.scev.addresses import has_fixed_size
 from miniopt.analysis.scev.comparisons import Comparison
 from miniopt.analysis.scev.expressions import (
     Expr,
@@ -23,6 +24,7 @@ from miniopt.ir import (
     Call,
     CallBase,
     Cast,
+    ConstantExpr,
     ConstantInt,
     ExtractValue,
     GetElementPtr,
@@ -86,6 +88,8 @@ class Translator:
     def _leaf(self, value: Value) -> Expr:
         if isinstance(value, Zero):
             return self._evolution.constant(0, self._evolution.width_of(value.type))
+        if isinstance(value, ConstantExpr) and value.source_type:
+            return self._address(value, value.source_type) or self._evolution.unknown(value)
         return self._evolution.unknown(value)
 
     def _prepare_operands(self, root: Instruction) -> None:
@@ -131,7 +135,7 @@ class Translator:
             case Select(condition, if_true, if_false):
                 return choices.selected(evolution, condition, if_true, if_false)
             case GetElementPtr():
-                return self._address(instruction)
+                return self._address(instruction, instruction.source_type)
             case ExtractValue(aggregate=Call() as call, path=(0,)):
                 name = intrinsic_name(call)
                 if name.endswith(".with.overflow"):
@@ -235,15 +239,17 @@ class Translator:
                 return self.of(source).resized(width)
         return None
 
-    def _address(self, step: GetElementPtr) -> Expr | None:
-        base, layout = self.of(step.pointer), self._evolution.function.module.layout
-        indices = [self.of(index).resized(base.width, SIGNED) for index in step.indices]
-        flags = self._flags(step, [base, *indices], wrap_flags(step))
-        offsets, indexed = [base.constant(0)], step.source_type
-        for position, (operand, index) in enumerate(zip(step.indices, indices, strict=True)):
+    def _address(self, step: GetElementPtr | ConstantExpr, indexed: Type) -> Expr | None:
+        (pointer, *operands), layout = step.operands, self._evolution.function.module.layout
+        base, flags = self.of(pointer), 0
+        indices = [self.of(index).resized(base.width, SIGNED) for index in operands]
+        if isinstance(step, GetElementPtr):
+            flags = self._flags(step, [base, *indices], wrap_flags(step))
+        offsets = [base.constant(0)]
+        for position, (operand, index) in enumerate(zip(operands, indices, strict=True)):
             field = operand.value if isinstance(operand, ConstantInt) else 0
             outer, indexed = indexed, member_type(indexed, field) if position else indexed
-            if not _has_fixed_size(outer):
+            if not has_fixed_size(outer):
                 return None
             if position and isinstance(outer, StructType):
                 offsets.append(base.constant(layout.field_offsets(outer)[field]))
@@ -270,7 +276,3 @@ class Translator:
             return a.minimum(~b).plus(b, NUW)
         sign = SIGNED if name[0] == "s" else UNSIGNED
         return a.maximum(b, sign) if name.endswith("max") else a.minimum(b, sign)
-
-
-def _has_fixed_size(type: Type) -> bool:
-    return "vscale" not in str(type) and "target(" not in str(type)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from miniopt.analysis.folding import SHIFTS
 from miniopt.analysis.known_bits import KnownBits
 from miniopt.analysis.known_bits.ranges import declared_ranges
+from miniopt.analysis.scev.addresses import placement_of
 from miniopt.analysis.scev.expressions import Unknown
 from miniopt.analysis.scev.ranges import Range, Sign, to_signed
 from miniopt.analysis.shapes import recurrence
@@ -23,21 +24,24 @@ _LONGEST_PHI_CHAIN = 8
 class Unknowns:
     def __init__(self, evolution: Evolution) -> None:
         self._evolution = evolution
+        self._layout = evolution.function.module.layout
         self._bits: dict[Value, KnownBits] = {}
         self._pending: set[Phi] = set()
 
     def bits(self, value: Value) -> KnownBits:
         if value not in self._bits:
-            is_integer = isinstance(value.type, IntType)
-            blank = KnownBits(self._evolution.width_of(value.type), 0, 0)
-            self._bits[value] = self._evolution.bits.known(value) if is_integer else blank
+            if isinstance(value.type, IntType):
+                self._bits[value] = self._evolution.bits.known(value)
+            else:
+                zeros = placement_of(value, self._layout).alignment - 1
+                self._bits[value] = KnownBits(self._layout.index_width, zeros, 0)
         return self._bits[value]
 
     def limits(self, unknown: Unknown, sign: Sign) -> list[Range]:
         """Ranges that each hold the value, unless it is poison."""
         value, width = unknown.value, unknown.width
         if unknown.is_pointer:
-            return []
+            return [placement_of(value, self._layout).addresses(width)] * (not sign.is_signed)
         limits = [
             reduce(Range.join, [Range(*interval) for interval in intervals])
             for intervals in declared_ranges(value)
