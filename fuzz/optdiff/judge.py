@@ -154,7 +154,7 @@ class Judge:
             return outcome
         if any(failure.kind is Kind.CRASH for failure in before.failures):
             with ported.setup.staged() as arguments:
-                if baseline.refusal(arguments):  # it only lacks a flag of this batch
+                if baseline.refusal(arguments, ported.setup.triple):  # it only lacks a flag
                     return outcome
         wrong = {f.function for f in before.failures if f.verdict is Verdict.UPSTREAM_BUG}
         note = f"the baseline, LLVM {baseline.version}, gets it wrong too"
@@ -217,6 +217,9 @@ class Judge:
                 hearing.failures.append(Failure(Verdict.IMPL_BUG, Kind.INVALID_IR, "", str(error)))
                 if not hasty:
                     hearing.judgements = list(self.target.compare(replace(trial, twin=None)))
+        if not alone and not hearing.failures:
+            for output in filter(None, (Output(source), upstream, hearing.twin)):
+                output.module.release()
         return hearing
 
     def _result(self, run: OptRun, hearing: _Hearing) -> Module | None:

@@ -33,7 +33,8 @@ def split_convention(words: Attributes) -> tuple[Attributes, str, Attributes]:
 class InstructionReader(TokenReader):
     def instruction(self) -> Instruction:
         """The instruction at the cursor, after any `%name =`, with its metadata."""
-        opcode = self.take()
+        opcode = self.tokens[self.at]
+        self.at += 1
         instruction = _READERS.get(opcode, InstructionReader._other)(self, opcode)
         if self.tokens[self.at] != END:
             rest = self.tokens[self.at : -1]
@@ -45,18 +46,23 @@ class InstructionReader(TokenReader):
 
     def _flags(self) -> Flags:
         first = self.at
+        if self.tokens[first] not in _FLAGS:
+            return NO_FLAGS
         while self.tokens[self.at] in _FLAGS:
             self.at += 1
-        return frozenset(self.tokens[first : self.at]) if self.at > first else NO_FLAGS
+        return frozenset(self.tokens[first : self.at])
 
     def _more(self) -> bool:
         """Takes a comma, unless it leads to the metadata."""
         return self.peek() == "," and self.tokens[self.at + 1][0] != "!" and self.accept(",")
 
     def _pair(self) -> tuple[Value, Value]:
-        type = self.type()
-        lhs = self.value(type)
-        self.at += 1
+        type, tokens, known = self.type(), self.tokens, self.locals
+        if lhs := known.get(tokens[self.at]):
+            self.at += 2
+        else:
+            lhs = self.value(type)
+            self.at += 1
         return lhs, self.value(type)
 
     def _binary(self, opcode: str) -> Instruction:

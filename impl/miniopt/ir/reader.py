@@ -205,9 +205,9 @@ class _ModuleReader(InstructionReader):
                 instruction.debug_records, records = records, []
             if tokens[1] == "=":
                 instruction.name = local_name(tokens[0])
-                if stand_in := scope.get(tokens[0]):
+                if (stand_in := scope.setdefault(tokens[0], instruction)) is not instruction:
                     stand_in.replace_all_uses_with(instruction)
-                scope[tokens[0]] = instruction
+                    scope[tokens[0]] = instruction
 
 
 def _must(match: re.Match[str] | None) -> re.Match[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 from miniopt.ir.instructions import BINARY_OPCODES, CAST_OPCODES, Attributes
@@ -69,7 +70,9 @@ _VALUE_WORDS = _EXPRESSIONS | {
 }
 
 
+@lru_cache(maxsize=1 << 14)  # a batch is read as the source, as the twin's input and as output
 def tokenize(line: str) -> list[str]:
+    """The list is shared, and must not be changed."""
     if _NEEDS_SCANNING(line):
         return [*_TOKEN.findall(line), END]
     return [*line.replace(",", " ,").split(), END]

@@ -42,11 +42,6 @@ class Body:
         self._phis = {block: block.phis for block in self._labels}
         self._done: set[Block] = set()
         self._allocas: list[Register] = []
-        self._is_only_root = function is cx.root and not any(
-            calls.promises.may_reenter(function, callee)
-            for callee in calls.promises.callees(function)
-            if callee
-        )
 
     def lower(self) -> None:
         cx, function = self._cx, self._function
@@ -114,7 +109,7 @@ class Body:
 
     def _allocate(self, alloca: Alloca) -> Lanes:
         pointer = accesses.allocate(self._cx, alloca)
-        if not self._is_only_root:
+        if self._function is not self._cx.root or self._calls.promises.is_recursive(self._function):
             if alloca.block is not self._function.entry:
                 raise Unsupported("an alloca outside the entry block of a callee")
             self._allocas += pointer

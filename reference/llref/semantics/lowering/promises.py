@@ -5,7 +5,6 @@ gives up; only a store that is sure to break one is UB.
 """
 
 from collections.abc import Iterator
-from functools import cache
 
 from llref.semantics.lowering.effects import (
     Access,
@@ -48,8 +47,16 @@ class Promises:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._summaries: dict[Function, frozenset[Effect]] = {}
-        self.callees = cache(_callees)
-        self.reached = cache(lambda function: set(depth_first(function, self.callees)[0]))
+        self._reached: dict[Function, set[Function | None]] = {}
+
+    def reached(self, function: Function) -> set[Function | None]:
+        """The definitions that it may come to run, itself among them. None is an indirect call."""
+        if function not in self._reached:
+            self._reached[function] = set(depth_first(function, _callees)[0])
+        return self._reached[function]
+
+    def is_recursive(self, function: Function) -> bool:
+        return any(callee and self.may_reenter(function, callee) for callee in _callees(function))
 
     def breaches(self, function: Function) -> dict[Instruction, Breach]:
         found: dict[Instruction, Breach] = {}
