@@ -149,6 +149,8 @@ def _opt_arguments(line: str, path: Path) -> list[str] | None:
     for word in rest:
         if word in (">", ">>", ">&", "&>", "-o"):
             next(rest, None)
+        elif "%t" in word:  # lit's scratch file, for output that nothing here reads
+            arguments = arguments if word.startswith("-") else arguments[:-1]
         elif word.startswith("-") and word != "-":
             arguments.append(word)
         elif word not in ("%s", "<", "-") and arguments and "=" not in arguments[-1]:

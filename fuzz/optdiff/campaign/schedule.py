@@ -80,10 +80,12 @@ class Timetable:
             return cls(last_batch, budget, inf, inf, spent + _FIRST_BATCH_SECONDS)
         filing = budget + min(max(0.06 * budget, 0.4), 60)
         reducing = filing - min(max(0.04 * budget, 1.5), 20)
-        return cls(last_batch, budget, reducing, filing, max(budget, _FIRST_BATCH_SECONDS))
+        judging = max(min(budget, reducing), 0.92 * budget)
+        first_batch = max(budget, _FIRST_BATCH_SECONDS)
+        return cls(min(last_batch, judging), judging, reducing, filing, first_batch)
 
     def leaving_room_after(self, now: float) -> Self:
-        """For the hits of a first batch that came after the budget's end."""
+        """For the hits of a first batch that came late."""
         return replace(self, filing=max(self.filing, now + 3)) if now > self.judging else self
 
 

@@ -1,6 +1,8 @@
 """Judges one user's file, and names the bug behind each failure."""
 
 import hashlib
+import os
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +16,7 @@ from optdiff.judge import Judge, Unreadable
 from optdiff.triage import Corpus, Hit, Triage, known_bug
 from optdiff.triage.hits import find_causes
 from optdiff.triage.lab import Lab
-from optdiff.verdict import Failure, Judgement, Outcome, Verdict
+from optdiff.verdict import Failure, Judgement, Kind, Outcome, Verdict
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,14 @@ class Examiner:
             outcome = Judge(check.target, self.opt, self.effort, self.baseline).alone(check.case)
         except Unreadable as error:
             raise UsageError(f"{check.file}: {error}") from None
+        except (UsageError, OSError):
+            raise
+        except Exception:  # as in a campaign, a fault of our own is a finding
+            crash = Failure(Verdict.IMPL_BUG, Kind.CRASH, "", traceback.format_exc())
+            yield Result(
+                check, Judgement("", crash.verdict, (crash,)), ((crash, _new(check, crash)),)
+            )
+            return
         for judgement in _judgements(outcome):
             counted = [failure for failure in judgement.failures if self._counts(failure)]
             named = tuple((failure, self._name(check, outcome, failure)) for failure in counted)
@@ -54,21 +64,25 @@ class Examiner:
         return self.strict or failure.verdict is not Verdict.DIVERGE
 
     def _name(self, check: Check, outcome: Outcome, failure: Failure) -> Found:
-        target, verdict, kind = check.target, failure.verdict, failure.kind
+        target = check.target
         if self.triage is not None:
             hit = Hit(check.case, failure)
             hits = find_causes(Lab(target, self.opt), [(hit, outcome)], failure.function)
             # One function may hold several bugs; a new one must not hide behind a known one.
             if seen := min(self.triage.file(target, hits), key=lambda s: s.known, default=None):
                 return Found.of(seen)
-        place = f"@{failure.function} in {check.file}" if failure.function else check.file
-        id = hashlib.sha256(repr((target.name, str(verdict), str(kind), place)).encode())
-        found = Found(
-            id.hexdigest()[:8], target.name, verdict, kind, False, place, Path(check.file), 1
-        )
+        found = _new(check, failure)
         if entry := known_bug(target, self.opt, self.corpus, check.case, failure):
             return replace(found, id=entry.signatures[0].id(), known=True, title=entry.title)
         return found
+
+
+def _new(check: Check, failure: Failure) -> Found:
+    """A finding that is not saved is named after its place."""
+    what = check.target.name, failure.verdict, failure.kind
+    place = f"@{failure.function} in {check.file}" if failure.function else check.file
+    id = hashlib.sha256(os.fsencode(" ".join([*what, place]))).hexdigest()[:8]
+    return Found(id, *what, known=False, title=place, path=Path(check.file), hits=1)
 
 
 def _judgements(outcome: Outcome) -> list[Judgement]:

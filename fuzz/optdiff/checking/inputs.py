@@ -81,7 +81,7 @@ def checks_of(
             if case.text != given.text:
                 warn(f"{source.name}: rewritten in the syntax that LLVM {opt.version} reads")
             with case.setup.staged() as arguments:
-                if reason := opt.refusal(arguments):
+                if reason := opt.refusal(arguments, module.triple):
                     raise MissingPass(f"{source.name}: LLVM {opt.version} refuses it: {reason}")
             yield Check(source.name, target, _as_written(case, opt), len(module.definitions))
 

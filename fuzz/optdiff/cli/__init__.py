@@ -64,6 +64,7 @@ class _LazyGroup(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             click.echo(f"error: {place}{error.strerror or error}", err=True)
         except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
             sys.exit(Exit.INTERRUPTED)
         sys.exit(Exit.USAGE)
 

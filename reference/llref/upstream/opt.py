@@ -76,9 +76,9 @@ class Opt:
         finished = run_limited([str(self.path), *arguments], text.encode(), self.limits)
         return OptRun(_ending(finished), finished.code, finished.stdout, finished.stderr)
 
-    def refusal(self, arguments: Sequence[str]) -> str | None:
-        """Why opt will not take these passes and flags, or None if it will."""
-        return _refusal(self, tuple(arguments))
+    def refusal(self, arguments: Sequence[str], triple: str = "") -> str | None:
+        """Why opt will not take these passes and flags for a triple, or None if it will."""
+        return _refusal(self, tuple(arguments), triple)
 
     def rejection(self, text: str, flags: Sequence[str] = ()) -> str | None:
         """What opt's own parser and verifier have against a module, or None if nothing."""
@@ -92,9 +92,9 @@ class Opt:
 
 
 @lru_cache(maxsize=256)
-def _refusal(opt: Opt, arguments: tuple[str, ...]) -> str | None:
+def _refusal(opt: Opt, arguments: tuple[str, ...], triple: str) -> str | None:
     """A crash with no message is no refusal: it is left for a case to report."""
-    run = opt.run(arguments, _TRIVIAL)
+    run = opt.run(arguments, f'target triple = "{triple}"' * bool(triple) + _TRIVIAL)
     explained = run.ending is Ending.CRASH and "LLVM ERROR: " in run.stderr
     ignored = "request ignored" in run.stderr.lower()  # a plugin that cannot be loaded
     return run.complaint if run.code == 1 or explained or ignored else None
