@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,7 +70,7 @@ def command(
         case, failure = finding.reduced, finding.failure
     result = bisect(target, case, failure, releases, listed)
     if finding and folder:
-        update(folder, replace(finding, releases=result.over(finding.releases)))
+        update(folder, result.noted_in(finding))
     if as_json:
         options.print_json({"format": 1, "id": finding and finding.id, **result.to_json()})
     else:

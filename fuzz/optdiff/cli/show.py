@@ -46,6 +46,9 @@ def _sections(finding: Finding) -> Iterator[tuple[str, str]]:
     yield "Source", finding.reduced.file_text
     for side, text in finding.telling_outputs.items():
         yield f"Output of {'opt' if side == 'opt' else 'the twin'}", tidy(text)
-    yield "What happens" if finding.failure.witness is None else "Counterexample", finding.failure.detail
+    yield (
+        "What happens" if finding.failure.witness is None else "Counterexample",
+        finding.failure.detail,
+    )
     if finding.releases:
         yield "Releases", "\n".join(f"{major}  {word}" for major, word in finding.releases.items())

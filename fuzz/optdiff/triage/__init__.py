@@ -2,8 +2,9 @@
 
 from optdiff.triage.corpus import Corpus, Entry, user_corpus
 from optdiff.triage.finding import Finding
-from optdiff.triage.grouping import Sighting, Triage, known_bug
+from optdiff.triage.grouping import Sighting, Triage
 from optdiff.triage.hits import Hit, sift
+from optdiff.triage.known import known_bug
 from optdiff.triage.store import Store
 
 __all__ = [

@@ -1,17 +1,19 @@
 """Which pass a failure comes from, and in which releases it was brought in and fixed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from llref.upstream import Opt
 from optdiff.case import Case
 from optdiff.targets.target import Target
 from optdiff.triage import pipelines
+from optdiff.triage.finding import Finding
 from optdiff.triage.hits import Hit
 from optdiff.triage.lab import Lab, failure_in
 from optdiff.triage.reduction.passes import failing_prefix
 from optdiff.triage.replay import UNAVAILABLE, Observation, observe
+from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Verdict
 
 RELEASES = tuple(range(13, 23))
@@ -46,11 +48,16 @@ class Bisection:
         last = max((n for n, (_, is_wrong) in enumerate(decided) if is_wrong), default=len(decided))
         return next((major for major, _ in decided[last + 1 :]), None)
 
-    def over(self, earlier: Mapping[str, str]) -> dict[str, str]:
-        """The verdicts, with those of an earlier bisection where this one has none."""
+    def noted_in(self, finding: Finding) -> Finding:
+        """The verdicts of an earlier bisection stay where this one has none."""
         words = {major: str(seen.word) for major, seen in self.releases.items()}
-        merged = words | dict(earlier) | {m: w for m, w in words.items() if w != UNAVAILABLE}
-        return dict(sorted(merged.items(), key=lambda pair: int(pair[0])))
+        merged = words | dict(finding.releases)
+        merged |= {major: word for major, word in words.items() if word != UNAVAILABLE}
+        stacks = [stack_of(seen.failure) for seen in self.releases.values() if seen.failure]
+        own = finding.signature
+        return replace(
+            finding, releases=dict(sorted(merged.items(), key=lambda pair: int(pair[0])))
+        ).with_aliases(replace(own, stack=stack) for stack in stacks if stack and own.stack)
 
     def to_json(self) -> dict[str, Any]:
         everything = self.releases | self.builds

@@ -145,7 +145,9 @@ def accept(
             raise UsageError(f"{folder} has a damaged entry {name}; mend it or give --name")
         what = finding.target, finding.failure
         old = Entry(name, is_known, finding.title, "", "", *what, (), (), finding.reduced)
-    signatures = {signature.key: signature for signature in (*old.signatures, finding.signature)}
+    signatures: dict[tuple[str, ...], Signature] = {}
+    for form in (*old.signatures, finding.signature, *finding.aliases):
+        signatures.setdefault(form.key, form)
     entry = replace(
         old,
         is_known=is_known,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,8 @@ class Finding:
     """From a major to its verdict, as far as `bisect` has gone."""
     reproducer: str = ""
     """A program on which `lli` shows the fault, if there is one."""
+    aliases: tuple[Signature, ...] = ()
+    """Its other signatures: before a further reduction, or of a crash on other releases."""
 
     @property
     def verdict(self) -> Verdict:
@@ -84,7 +86,12 @@ class Finding:
             known_as=self.known_as,
             hits_by_run=self.hits_by_run,
             releases=self.releases if is_same else {},
-        )
+        ).with_aliases([self.signature, *self.aliases])
+
+    def with_aliases(self, more: Iterable[Signature]) -> Finding:
+        distinct = {form.key: form for form in (*self.aliases, *more)}
+        distinct.pop(self.signature.key, None)
+        return replace(self, aliases=tuple(distinct.values()))
 
     def output_name(self, side: str) -> str:
         is_ir = self.outputs[side].startswith("define ") or "\ndefine " in self.outputs[side]
@@ -106,6 +113,7 @@ class Finding:
             "outputs": {side: self.output_name(side) for side in self.outputs},
             "reproducer": "reproducer.ll" if self.reproducer else None,
             "signature": self.signature.to_json(),
+            "aliases": [alias.to_json() for alias in self.aliases],
         }
 
     @staticmethod
@@ -131,8 +139,9 @@ class Finding:
                 hits_by_run={run: int(hits) for run, hits in data["hits_by_run"].items()},
                 releases={str(int(major)): str(word) for major, word in data["releases"].items()},
                 reproducer=text(data["reproducer"]) if data["reproducer"] else "",
+                aliases=tuple(map(Signature.from_json, data.get("aliases", ()))),
             )
-            _ = finding.major, finding.signature.key  # damage shows now, not when they are used
+            _ = finding.major, finding.with_aliases(())  # damage shows now, not on first use
             return finding
 
 

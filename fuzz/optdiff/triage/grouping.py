@@ -10,12 +10,10 @@ from pathlib import Path
 from llref.upstream import Opt
 from miniopt.context import UsageError
 from optdiff import targets
-from optdiff.case import Case
 from optdiff.targets.target import Target
-from optdiff.triage import pipelines
 from optdiff.triage.corpus import Corpus, Entry
 from optdiff.triage.finding import Finding
-from optdiff.triage.hits import Hit, find_causes
+from optdiff.triage.hits import Hit
 from optdiff.triage.identity import (
     Diagnosis,
     confirm,
@@ -24,20 +22,20 @@ from optdiff.triage.identity import (
     quick_signature,
     title_of,
 )
+from optdiff.triage.known import suspects
 from optdiff.triage.lab import Lab, failure_in
-from optdiff.triage.lookalikes import Lookalike
+from optdiff.triage.lookalikes import LAYERS, Lookalike
 from optdiff.triage.reduction.search import Budget, Specimen
 from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction
-from optdiff.triage.signature import Signature, stack_of
+from optdiff.triage.signature import Signature
+from optdiff.triage.stacks import stack_of
 from optdiff.triage.store import Store
-from optdiff.verdict import Failure, Kind, Verdict
+from optdiff.verdict import Kind, Verdict
 
 # Hits that nothing explains may take this many steps of reduction, and more with the root of
 # their number. A flood then takes an ever smaller share of the run, but is still sampled.
 _FIRST_STEPS = 2 * DEFAULT_STEPS
 _STEPS_BY_ROOT = 1000
-# How many bugs are looked for in one case.
-_LAYERS = 3
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class _Experience:
 
 @dataclass
 class Triage:
-    """Learns as it goes, and can be pickled. The same hits in the same order give the same result."""
+    """Learns as it goes, and can be pickled. The same hits in one order give the same result."""
 
     opt: Opt
     corpus: Corpus
@@ -91,12 +89,10 @@ class Triage:
         lab, sightings = Lab(target, self.opt, self.baseline).suited_to(hits), []
         unnamed: dict[Verdict, list[Hit]] = {}
         for hit in hits:
-            if (signature := quick_signature(lab, hit)) is None:
+            if signature := quick_signature(lab, hit):
+                sightings += self._file_named(lab, hit, signature, deadline)
+            else:
                 unnamed.setdefault(hit.failure.verdict, []).append(hit)
-            elif sighting := self._filed.get(signature.key):
-                sightings.append(sighting)
-            elif confirmed := self._confirm(lab, hit):
-                sightings.append(self._save(lab, confirmed, signature, deadline))
         for verdict, rest in unnamed.items():
             experience = self._experience.setdefault((target.name, verdict), _Experience())
             sightings += self._file_unnamed(lab, rest, experience, deadline)
@@ -105,7 +101,7 @@ class Triage:
     def keep(self, target: str, hit: Hit) -> Sighting:
         """Saves a hit as it is. Nothing is run, so this is for a case that kills its process."""
         case, failure = hit.case, hit.failure
-        stack = stack_of(failure) or "the process ended without a trace"
+        stack = stack_of(failure) or f"the process ended without a trace in {target}"
         signature = Signature(failure.verdict, failure.kind, target, stack=stack)
         id, saved = self.store.place(signature, lambda finding: True)
         title = title_of(signature, failure)
@@ -128,6 +124,14 @@ class Triage:
             self.store.warn(f"{what} did not happen again, and is not saved")
         return confirmed
 
+    def _file_named(
+        self, lab: Lab, hit: Hit, signature: Signature, deadline: float | None
+    ) -> list[Sighting]:
+        if sighting := self._filed.get(signature.key):
+            return [sighting]
+        confirmed = self._confirm(lab, hit)
+        return [self._save(lab, confirmed, signature, deadline)] if confirmed else []
+
     def _file_unnamed(
         self, lab: Lab, hits: list[Hit], experience: _Experience, deadline: float | None
     ) -> list[Sighting]:
@@ -137,9 +141,12 @@ class Triage:
             hits = self._recognise(lab, hits, lookalike, experience, sightings, deadline)
         while hits:
             hit, *hits = hits
-            for _ in range(_LAYERS):
-                late = Budget(self.steps, deadline).is_late
+            for _ in range(LAYERS):
+                if signature := quick_signature(lab, hit):  # without a pattern, it may crash
+                    sightings += self._file_named(lab, hit, signature, deadline)
+                    break
                 presumed = experience.latest_new.get(hit.failure.kind)
+                late = Budget(self.steps, deadline).is_late
                 if presumed and (late or not experience.can_afford_more):
                     sightings.append(presumed)  # never a known bug, so the run is red either way
                     break
@@ -175,12 +182,16 @@ class Triage:
             elif confirmed := self._confirm(lab, replace(hit, shrinker=None)):
                 budget = Budget(self.steps, deadline)
                 diagnosis = diagnose(lab, confirmed, budget)
-                if budget.is_late or diagnosis.signature.key == lookalike.key:
+                if budget.is_late or self._is_same_bug(diagnosis.signature, lookalike.signature):
                     sightings.append(expected)
                 else:
                     experience.lookalikes.remove(lookalike)
                     sightings.append(self._note(lab, confirmed, diagnosis, experience, budget))
         return rest
+
+    def _is_same_bug(self, one: Signature, other: Signature) -> bool:
+        entry, others = (self.corpus.match(form, self.opt.major) for form in (one, other))
+        return one.key == other.key or (entry is not None and entry is others)
 
     def _examine(
         self, lab: Lab, hit: Hit, experience: _Experience, deadline: float | None
@@ -190,14 +201,27 @@ class Triage:
             return None
         budget = Budget(self.steps, deadline)
         diagnosis = diagnose(lab, confirmed, budget)
+        if budget.is_late and diagnosis.signature.essence and not diagnosis.reduction.is_minimal:
+            # Half reduced, it has a shape of its own, and would pass for one more new bug.
+            guess = self._known_by_pattern(lab, confirmed)
+            if guess := guess or experience.latest_new.get(hit.failure.kind):
+                return guess, None
         sighting = self._note(lab, confirmed, diagnosis, experience, budget)
-        learnt = Lookalike.of(diagnosis.signature, diagnosis.reduction)
+        learnt = Lookalike.of(diagnosis.signature, diagnosis.form)
         if learnt is None:
             return sighting, None
         # One that is there already keeps its count of claims, and so its place among the checks.
         if learnt not in experience.lookalikes:
             experience.lookalikes.append(learnt)
         return sighting, experience.lookalikes[experience.lookalikes.index(learnt)]
+
+    def _known_by_pattern(self, lab: Lab, hit: Hit) -> Sighting | None:
+        """The known bug without whose pattern the hit passes."""
+        for form in suspects(lab, self.corpus, hit):
+            lookalike = Lookalike.of(form, form)
+            if lookalike and lookalike.test(lab, [hit]) == [None]:
+                return self._filed.get(form.key) or self._save(lab, hit, form, None)
+        return None
 
     def _note(
         self, lab: Lab, hit: Hit, diagnosis: Diagnosis, experience: _Experience, budget: Budget
@@ -268,31 +292,3 @@ def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diag
         if failure := failure_in(outcome, hit.failure.verdict, kinds=[hit.failure.kind]):
             specimen = Specimen(case, failure)
     return Diagnosis(signature, Reduction(specimen, specimen, is_minimal=specimen.case is case))
-
-
-def known_bug(
-    target: Target, opt: Opt, corpus: Corpus, case: Case, failure: Failure
-) -> Entry | None:
-    """The known bug that accounts for a failure, if nothing else is wrong with that function."""
-    names = {target.name, *(step.name for step in pipelines.parse(case.setup.passes))}
-    listed = [s for entry in corpus.known_on(opt.major) for s in entry.signatures]
-    suspects = [s for s in listed if s.verdict is failure.verdict]
-    if not any(s.cause or s.guilty in names or "<O" in case.setup.passes for s in suspects):
-        return None
-    hit, entry = Hit(case, failure), None
-    lab = Lab(target, opt).suited_to([hit])
-    outcome = lab.alone(case, [failure]) if target.causes else None
-    if outcome is not None:
-        [hit] = find_causes(lab, [(hit, outcome)], failure.function)
-    for _ in range(_LAYERS):
-        if signature := quick_signature(lab, hit):
-            return corpus.match(signature, opt.major)
-        diagnosis = diagnose(lab, hit, Budget(DEFAULT_STEPS))
-        if (entry := corpus.match(diagnosis.signature, opt.major)) is None:
-            return None
-        lookalike = Lookalike.of(diagnosis.signature, diagnosis.reduction)
-        [rest] = lookalike.test(lab, [hit], failure.function) if lookalike else [None]
-        if rest is None or rest is hit:
-            break
-        hit = rest
-    return entry

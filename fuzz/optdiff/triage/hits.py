@@ -76,7 +76,7 @@ def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = 
             if (case := without_cause(lab, lab.target, hits[index].case, name))
         ]
         failures = [hits[index].failure for index, _, _ in tests]
-        results = lab.outcomes([case for _, _, case in tests], failures)
+        results = lab.retried([case for _, _, case in tests], failures)
         residues: dict[int, tuple[Hit, Outcome]] = {}
         for (index, name, case), outcome in zip(tests, results, strict=True):
             hit = hits[index]

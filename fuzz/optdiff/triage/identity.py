@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from miniopt.ir import load_module, print_module
+from miniopt.ir import InvalidIR, load_module, print_module
 from optdiff import targets
 from optdiff.case import Case
 from optdiff.judge import Unreadable
 from optdiff.triage.finding import Finding
+from optdiff.triage.focus import rewritten
 from optdiff.triage.hits import Hit, find_causes, without_cause
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.reduction import canonical
@@ -18,7 +20,8 @@ from optdiff.triage.reduction.search import Budget, Specimen
 from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction, reduce
 from optdiff.triage.reproducer import reproducer
 from optdiff.triage.shape import label, operations
-from optdiff.triage.signature import WRONG_RESULTS, Signature, stack_of
+from optdiff.triage.signature import WRONG_RESULTS, Signature
+from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Kind, Verdict
 
 _SYMPTOMS = {
@@ -39,6 +42,8 @@ _TITLE_OPERATIONS = 4
 class Diagnosis:
     signature: Signature
     reduction: Reduction
+    form: Signature | None = None
+    """Its signature by shape, if the reduction came to its end. Lookalikes are made from it."""
 
 
 def confirm(lab: Lab, hit: Hit) -> Hit | None:
@@ -75,14 +80,26 @@ def diagnose(lab: Lab, hit: Hit, budget: Budget) -> Diagnosis:
     reduced, essence = reduction.specimen, reduction.essence
     causes = iter(()) if hit.cause or budget.is_late else _causes_of(lab, reduced)
     signature = quick_signature(lab, Hit(reduced.case, reduced.failure, next(causes, hit.cause)))
-    if signature is None:
-        module = load_module(essence.case.text)
-        canonical.rename_locals(module)
-        canonical.rename_globals(module)
-        verdict, kind = essence.failure.verdict, essence.failure.kind
-        guilty = guilty_pass(lab, essence.case)
-        signature = Signature(verdict, kind, guilty, essence=print_module(module))
-    return Diagnosis(signature, reduction)
+    if signature and (hit.cause or signature.stack):  # its other hits are told at a glance
+        return Diagnosis(signature, reduction)
+    form = _signature_by_shape(lab, essence)
+    return Diagnosis(signature or form, reduction, form if reduction.is_minimal else None)
+
+
+def _signature_by_shape(lab: Lab, specimen: Specimen) -> Signature:
+    case, failure = specimen.case, specimen.failure
+    module = canonical.read(case.text)
+    canonical.rename_locals(module)
+    canonical.rename_globals(module)
+    text = print_module(module)
+    places: tuple[int, ...] = ()
+    if failure.kind in WRONG_RESULTS and lab.target.shares_module:
+        outputs = lab.alone(replace(case, text=lab.opt.dialect.print(module))).outputs
+        with suppress(InvalidIR, KeyError):  # under other names, it may crash
+            result = load_module(outputs["twin" if failure.verdict is Verdict.IMPL_BUG else "opt"])
+            places = rewritten(module, result)
+    guilty = guilty_pass(lab, case)
+    return Signature(failure.verdict, failure.kind, guilty, essence=text, rewritten=places)
 
 
 def _causes_of(lab: Lab, specimen: Specimen) -> Iterator[str]:
@@ -142,7 +159,7 @@ def title_of(signature: Signature, failure: Failure) -> str:
     if failure.verdict is Verdict.IMPL_BUG:
         symptom += " in the twin"
     if signature.essence:
-        labels = list(dict.fromkeys(map(label, operations(load_module(signature.essence)))))
+        labels = list(dict.fromkeys(map(label, operations(signature.focus.code))))
         symptom += f" with {', '.join(labels[:_TITLE_OPERATIONS])}" if labels else ""
     else:
         symptom += f": {signature.cause or signature.stack}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 _NAME = r'@("[^"]*"|[-\w$.]+)'
 _DEFINED = re.compile(rf"^(?:define [^@\n]*)?{_NAME}", re.MULTILINE)
 _SUFFIX = re.compile(r"\.variant\d+")
+_SUBJECT = re.compile(r'(\*%|)(@?(?:"[^"]*"|[-\w$.]+))(.*)', re.DOTALL)
 _PATIENT_SAMPLES = 32
+_HINTS_A_RUN = 16  # every function of a run is tried on every hint
 
 
 class Failing(Protocol):
@@ -54,10 +56,24 @@ class Lab:
         """Judges cases together, whatever their names. The inputs of `like` are tried first."""
         if len(cases) == 1 or not self.target.shares_module:
             return self._judge.batch(cases, witnesses(like))
-        renamed = [_renamed(case, f".variant{n}") for n, case in enumerate(cases)]
+        suffixes = [f".variant{n}" for n in range(len(cases))]
+        hints = [
+            renamed_input(hint, lambda name: _variants(name, suffixes)) for hint in witnesses(like)
+        ]
         return [
             replace(outcome, failures=tuple(map(_unsuffixed, outcome.failures)))
-            for outcome in self._judge.batch(renamed, witnesses(like))
+            for outcome in self._judge.batch(list(map(_renamed, cases, suffixes)), hints)
+        ]
+
+    def retried(self, cases: Sequence[Case], failures: Sequence[Failure]) -> list[Outcome]:
+        """Judges variants of different cases, each on the input that its own failure had."""
+        size = _HINTS_A_RUN if self.target.shares_module else 1
+        return [
+            outcome
+            for start in range(0, len(cases), size)
+            for outcome in self.outcomes(
+                cases[start : start + size], failures[start : start + size]
+            )
         ]
 
     def alone(self, case: Case, like: Iterable[Failure] = ()) -> Outcome:
@@ -71,6 +87,17 @@ class Lab:
 def witnesses(failures: Iterable[Failure]) -> list[Input]:
     distinct = {repr(failure.witness): failure.witness for failure in failures}
     return [llref.Input.from_json(witness) for witness in distinct.values() if witness is not None]
+
+
+def renamed_input(input: Input, names: Callable[[str], Iterable[str]]) -> Input:
+    """`names` gives the new names of a `%argument` or a `@global`. Lanes and memory follow."""
+    values = {}
+    for key, value in input.values.items():
+        if found := _SUBJECT.fullmatch(key):
+            prefix, name, rest = found.groups()
+            for new in names(name if name[0] == "@" else f"%{name}"):
+                values[prefix + new.removeprefix("%") + rest] = value
+    return replace(input, values=values)
 
 
 def run_on_witness(case: Case, failure: Failure, fuel: int) -> Run | None:
@@ -97,9 +124,15 @@ def _renamed(case: Case, suffix: str) -> Case:
     return replace(case, text=re.sub(_NAME, rename, case.text))
 
 
+def _variants(name: str, suffixes: Sequence[str]) -> list[str]:
+    return [name, *(with_suffix(name, suffix) for suffix in suffixes if name[0] == "@")]
+
+
 def _unsuffixed(failure: Failure) -> Failure:
     function, detail = (_SUFFIX.sub("", text) for text in (failure.function, failure.detail))
-    return replace(failure, function=function, detail=detail)
+    inputs = (renamed_input(i, lambda name: [_SUFFIX.sub("", name)]) for i in witnesses([failure]))
+    witness = next((input.to_json() for input in inputs), None)
+    return replace(failure, function=function, detail=detail, witness=witness)
 
 
 def failure_in(

@@ -11,15 +11,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from miniopt.ir import Freeze, Instruction, Module, load_module
+from miniopt.ir import Builder, Freeze, GlobalVariable, Instruction, IntType, Module, zero
+from optdiff.triage.focus import instructions
 from optdiff.triage.hits import Hit, take_out
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.reduction.actions import new_argument
-from optdiff.triage.reduction.stages import Reduction
-from optdiff.triage.shape import Pattern, has_loop, operation, operations, pattern_of
+from optdiff.triage.shape import Pattern, operation, operations, pattern_of
 from optdiff.triage.signature import WRONG_RESULTS, Signature
 
-_EARLY_AUDITS = 4
+LAYERS = 3
+"""How many bugs are looked for in one case."""
+_EARLY_AUDITS = 3
+_TELLING_DETAIL = 3
 
 
 @dataclass
@@ -28,31 +31,34 @@ class Lookalike:
     key: tuple[str, ...]
     pattern: Pattern
     needs: frozenset[str]
-    """The operations of the reduced case."""
+    """The operations in the focus of the reduced case."""
     loops: bool
     claims: int = field(default=0, compare=False)
 
     @staticmethod
-    def of(signature: Signature, reduction: Reduction) -> Lookalike | None:
-        essence = load_module(reduction.essence.case.source)
-        pattern, needs = pattern_of(essence), frozenset(map(operation, operations(essence)))
-        if pattern is None or not reduction.is_minimal:
+    def of(signature: Signature, form: Signature | None) -> Lookalike | None:
+        """For the bug with this signature, from one of its reduced cases."""
+        if form is None or not form.essence:
             return None
-        return Lookalike(signature, signature.key, pattern, needs, has_loop(essence))
+        focus = form.focus
+        if (pattern := pattern_of(focus)) is None:
+            return None
+        needs = frozenset(map(operation, operations(focus.code)))
+        return Lookalike(signature, signature.key, pattern, needs, focus.loops)
 
     def claim(self) -> bool:
         """Counts one more hit, and says whether that one is to be reduced as a check.
 
-        A loop's pattern leaves out the loop, so it is trusted later and checked more often.
+        A pattern that asks little, or leaves out a loop, is trusted later and checked more often.
         """
         self.claims += 1
-        if self.loops:
+        if self.loops or self.pattern.detail < _TELLING_DETAIL:
             return self.claims <= _EARLY_AUDITS or math.isqrt(self.claims) ** 2 == self.claims
         return self.claims.bit_count() == 1
 
     def remove_from(self, module: Module) -> None:
         """Takes as little as will do: the flags, or the optimizer's sight of the value, or it."""
-        code = operations(module)
+        code = instructions(module)
         if not self.needs.issubset(map(operation, code)):
             return
         for site in [item for item in code if self.pattern.matches(item)]:
@@ -61,8 +67,7 @@ class Lookalike:
             elif self.loops:
                 _hide(site)
             else:
-                site.replace_all_uses_with(new_argument(site.function, site.type))
-                site.erase()
+                _cut_out(site)
 
     def test(self, lab: Lab, hits: Sequence[Hit], function: str = "") -> list[Hit | None]:
         """None for a hit that this explains. The others lose the pattern if they fail without."""
@@ -75,13 +80,25 @@ class Lookalike:
             if (case := take_out(lab, hit.case, self.remove_from))
         }
         results: list[Hit | None] = list(hits)
-        outcomes = lab.outcomes([*variants.values()], [hits[index].failure for index in variants])
+        outcomes = lab.retried([*variants.values()], [hits[index].failure for index in variants])
         for (index, case), outcome in zip(variants.items(), outcomes, strict=True):
             if is_cleared(outcome, verdict, function):
                 results[index] = None
             elif failure := failure_in(outcome, verdict, function):
                 results[index] = Hit(case, failure)
         return results
+
+
+def _cut_out(site: Instruction) -> None:
+    """What fed it is stored to a global, so that another bug in there still shows."""
+    module = site.function.module
+    for value in site.operands:
+        if isinstance(value, Instruction) and isinstance(value.type.scalar, IntType):
+            kept = GlobalVariable(f"kept.{len(module.globals)}")
+            kept.value_type, kept.initializer = value.type, zero(value.type)
+            Builder(site).store(value, module.add(kept))
+    site.replace_all_uses_with(new_argument(site.function, site.type))
+    site.erase()
 
 
 def _hide(site: Instruction) -> None:

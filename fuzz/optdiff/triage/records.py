@@ -34,7 +34,7 @@ def record(path: Path) -> Iterator[dict[str, Any]]:
         raise DamagedError(f"{error.filename}: {error.strerror}") from None
     except KeyError as error:
         raise DamagedError(f"{path}: has no {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, IndexError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedError(f"{path}: is damaged: {error}") from None
     except UsageError as error:
         named = str(path.parent) in str(error)
@@ -73,10 +73,13 @@ def read_all(parent: Path, read: Callable[[Path], _T], warn: Warn) -> list[_T]:
     return found
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """A new folder appears whole or not at all. In an old one, each file is replaced whole."""
+def write_folder(folder: Path, files: Mapping[str, str], drafts: Path | None = None) -> None:
+    """A new folder appears whole or not at all. In an old one, each file is replaced whole.
+
+    What a killed process had written so far is left in `drafts`, by default beside the folder.
+    """
     folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=drafts or folder.parent))
     try:
         draft = scratch / "draft"  # unlike `scratch`, it has the user's usual permissions
         draft.mkdir()

@@ -20,10 +20,11 @@ from optdiff import targets
 from optdiff.case import Case
 from optdiff.targets.target import Target
 from optdiff.triage.corpus import Entry
+from optdiff.triage.focus import instructions
 from optdiff.triage.hits import Hit
 from optdiff.triage.lab import Lab, failure_in, is_cleared
-from optdiff.triage.shape import label, operations
-from optdiff.triage.signature import stack_of
+from optdiff.triage.shape import label
+from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Kind, Verdict
 
 UNREADABLE, NO_SUCH_PASS, UNAVAILABLE = "unreadable", "no-such-pass", "unavailable"
@@ -110,7 +111,7 @@ def _frames(failure: Failure) -> str:
 
 def _promises(case: Case) -> tuple[list[str], int]:
     """What printing for an old release may leave out. A pass without it proves nothing."""
-    code = operations(load_module(case.source))
+    code = instructions(load_module(case.source))
     return [label(item) for item in code if item.flags], case.text.count("range(")
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from miniopt.analysis.loops import LoopInfo
 from miniopt.ir import (
     COMMUTATIVE_OPCODES,
     VOID,
@@ -15,12 +15,13 @@ from miniopt.ir import (
     Instruction,
     IntType,
     Literal,
-    Module,
+    Load,
     Phi,
     Value,
 )
+from optdiff.triage.focus import Focus
 
-_PLUMBING = frozenset({"ret", "br", "phi", "unreachable"})
+_PLUMBING = frozenset({"ret", "br", "phi", "unreachable", "alloca"})
 _WRAP_FLAGS = frozenset({"nuw", "nsw"})
 # Deeper operands belong to the surroundings of a rewrite more often than to the rewrite.
 _PATTERN_DEPTH = 4
@@ -40,35 +41,32 @@ def label(instruction: Instruction) -> str:
     return " ".join([operation(instruction), *sorted(instruction.flags)])
 
 
-def operations(module: Module) -> list[Instruction]:
+def operations(code: Iterable[Instruction]) -> list[Instruction]:
     """The instructions that compute something, as opposed to passing values along."""
-    code = (item for function in module.definitions for item in function.instructions())
     return [item for item in code if item.opcode not in _PLUMBING]
 
 
-def has_loop(module: Module) -> bool:
-    return any(LoopInfo(function).top_level for function in module.definitions)
-
-
-def shape_of(module: Module) -> frozenset[str]:
+def shape_of(focus: Focus) -> frozenset[str]:
     """Reduced cases of one bug should have one shape, and those of two bugs two.
 
-    Without a loop, a reduced case is little more than the faulty rewrite's own pattern, so what
-    feeds what counts too. A loop bug can be reached through many computations, and only the
-    kinds of operation count.
+    Without a loop, the focus of a reduced case is little more than the faulty rewrite's own
+    pattern, so what feeds what counts too. A loop bug can be reached through many computations,
+    and only the kinds of operation count, with which of them the pass changes.
     """
-    code = operations(module)
-    if has_loop(module):
-        return frozenset({"loop", *map(_rough_label, code)})
+    code = operations(focus.code)
+    if focus.loops:
+        changes = (f"changes {_rough_label(item)}" for item in operations(focus.changed))
+        return frozenset({"loop", *map(_rough_label, code), *changes})
     marks = {label(item) for item in code}
     for item in code:
-        feeders = (value for value in item.operands if isinstance(value, Instruction))
+        feeders = operations(value for value in item.operands if isinstance(value, Instruction))
         marks.update(f"{operation(item)} of {operation(value)}" for value in feeders)
     constants = [v for item in code for v in item.operands if isinstance(v, ConstantInt)]
     if all(abs(constant.signed) <= 1 for constant in constants):  # no constant pins the width
-        widths = {item.type.width for item in code if isinstance(item.type, IntType)} - {1, 8}
+        computed = (item.type for item in code if not isinstance(item, Load))
+        widths = {type.width for type in computed if isinstance(type, IntType)} - {1, 8}
         marks.update(f"i{width}" if width in (16, 32, 64) else "odd width" for width in widths)
-    if any(len(function.blocks) > 1 for function in module.definitions):
+    if any(isinstance(item, Phi) or len(item.successors) > 1 for item in focus.code):
         marks.add("branches")
     return frozenset(marks)
 
@@ -120,7 +118,7 @@ class Pattern:
         )
 
 
-def pattern_of(module: Module) -> Pattern | None:
+def pattern_of(focus: Focus) -> Pattern | None:
     """The most particular expression in a reduced case."""
-    patterns = (Pattern.of(item) for item in operations(module) if item.type is not VOID)
+    patterns = (Pattern.of(item) for item in operations(focus.code) if item.type is not VOID)
     return max(patterns, key=lambda pattern: pattern.detail, default=None)

@@ -15,6 +15,9 @@ from optdiff.triage.finding import RECORD, Finding
 from optdiff.triage.records import DamagedError, Warn, read_all, record, record_text, write_folder
 from optdiff.triage.signature import Signature
 
+_FINDINGS = "findings"
+_LOCK = ".findings.lock"
+
 
 @dataclass(frozen=True)
 class Store:
@@ -22,17 +25,17 @@ class Store:
     warn: Warn
 
     def folder(self, id: str) -> Path:
-        return self.out / "findings" / id
+        return self.out / _FINDINGS / id
 
     def findings(self) -> list[Finding]:
-        return read_all(self.out / "findings", Finding.read, self.warn)
+        return read_all(self.out / _FINDINGS, Finding.read, self.warn)
 
     def locate(self, name: str) -> Path:
         """The folder of a finding given by its id, the start of its id, its folder or a file."""
         path = Path(name)
         if name and (path.is_dir() or (path.is_file() and any(path.parent.glob("*.json")))):
             return path if path.is_dir() else path.parent
-        folders = sorted((self.out / "findings").glob("[!.]*"))
+        folders = sorted((self.out / _FINDINGS).glob("[!.]*"))
         match [folder for folder in folders if name and folder.name.startswith(name)]:
             case [folder]:
                 return folder
@@ -64,7 +67,7 @@ class Store:
         folder, files = self.folder(finding.id), _files(finding)
         with _lock(folder):
             if not folder.exists():
-                write_folder(folder, files)
+                write_folder(folder, files, self.out)
 
     def count(self, id: str, run: str, hits: int) -> None:
         """Records how often one run has hit a finding in all. Repeating the call does no harm."""
@@ -74,7 +77,7 @@ class Store:
                 with record(folder / RECORD) as data:
                     data["hits_by_run"][run] = hits
                     data["hits"] = sum(data["hits_by_run"].values())
-                write_folder(folder, {RECORD: record_text(data)})
+                write_folder(folder, {RECORD: record_text(data)}, self.out)
         except DamagedError as error:
             self.warn(f"skipped {error}")
 
@@ -86,13 +89,15 @@ def update(folder: Path, finding: Finding) -> None:
             finding = replace(finding, hits_by_run=data["hits_by_run"])
         files = dict(_files(finding))
         del files["original.ll"]
-        write_folder(folder, files)
+        write_folder(folder, files, folder)
         if not finding.reproducer:
             (folder / "reproducer.ll").unlink(missing_ok=True)
 
 
 def _lock(folder: Path) -> FileLock:
-    return FileLock(folder.resolve().parent.parent / ".findings.lock")
+    """In the output folder; or, for a finding that was copied out of one, in its own."""
+    place = folder.resolve()
+    return FileLock((place.parent.parent if place.parent.name == _FINDINGS else place) / _LOCK)
 
 
 def _files(finding: Finding) -> Mapping[str, str]:

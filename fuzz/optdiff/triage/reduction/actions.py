@@ -14,6 +14,7 @@ from miniopt.ir import (
     NO_FLAGS,
     VOID,
     Argument,
+    Attributes,
     BinaryOp,
     Block,
     Branch,
@@ -125,6 +126,14 @@ def return_instead(instruction: Instruction) -> None:
     _set_signature(function, function.arguments, instruction.type)
 
 
+def return_nothing(function: Function) -> None:
+    if not function.users:
+        for block in function.blocks:
+            if isinstance(block.terminator, Return):
+                _set_terminator(block, Return())
+        _set_signature(function, function.arguments, VOID)
+
+
 def return_early(terminator: Instruction) -> None:
     type = terminator.function.return_type
     _set_terminator(terminator.block, Return(None if type is VOID else zero(type)))
@@ -228,6 +237,18 @@ def drop_decorations(instruction: Instruction) -> None:
         instruction.tail = ""
         instruction.attributes = instruction.result_attributes = ()
         instruction.argument_attributes = ((),) * len(instruction.arguments)
+
+
+def drop_call_attribute(attribute: str, call: Instruction) -> None:
+    assert isinstance(call, CallBase)
+
+    def without(attributes: Attributes) -> Attributes:
+        return tuple(other for other in attributes if other != attribute)
+
+    call.attributes, call.result_attributes = map(
+        without, (call.attributes, call.result_attributes)
+    )
+    call.argument_attributes = tuple(map(without, call.argument_attributes))
 
 
 def set_opcode(opcode: str, instruction: Instruction) -> None:

@@ -19,6 +19,7 @@ from miniopt.ir import (
     Predicate,
     Value,
     VectorType,
+    load_module,
 )
 
 # Simplest first. An operation, predicate or width that a bug does not need becomes the first of
@@ -32,6 +33,17 @@ WIDTH_ORDER = (8, 16, 32, 64)
 
 def width_rank(width: int) -> int:
     return WIDTH_ORDER.index(width) if width in WIDTH_ORDER else len(WIDTH_ORDER) + width
+
+
+def read(text: str) -> Module:
+    """Without the attributes of intrinsics, which every reading by LLVM puts back."""
+    module = load_module(text)
+    for function in module.functions:
+        if function.name.startswith("llvm."):
+            function.attributes = function.result_attributes = ()
+            for argument in function.arguments:
+                argument.attributes = ()
+    return module
 
 
 def size(module: Module) -> int:
@@ -66,6 +78,7 @@ def weight(module: Module) -> tuple[int, ...]:
         len(module.globals) + decorations + bool(module.triple) + bool(module.datalayout),
         sum(width_rank(width) + 1 for width in widths_of(module)),
         len(constants),
+        sum(function.return_type is not VOID for function in module.definitions),
         len(arguments),
         sum(abs(constant.signed) for constant in constants),
     )

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from miniopt.ir import (
@@ -24,6 +25,7 @@ from miniopt.ir import (
     Value,
     parse_module,
 )
+from optdiff.triage.focus import instructions
 from optdiff.triage.reduction import actions
 from optdiff.triage.reduction.canonical import OPCODE_ORDER, PREDICATE_ORDER
 from optdiff.triage.reduction.leftovers import Leftovers
@@ -52,7 +54,7 @@ class Edit:
 
 def _sites(module: Module) -> list[Value | Module]:
     arguments = [argument for function in module.functions for argument in function.arguments]
-    return [module, *module.globals.values(), *arguments, *_instructions(module)]
+    return [module, *module.globals.values(), *arguments, *instructions(module)]
 
 
 def apply(text: str, edits: Sequence[Edit]) -> Module:
@@ -86,13 +88,9 @@ class Phase:
         ]
 
 
-def _instructions(module: Module) -> list[Instruction]:
-    return [item for function in module.definitions for item in function.instructions()]
-
-
 def _operations(module: Module) -> list[Instruction]:
     """Last first: a user goes before its operands, which then may go with it."""
-    return [item for item in reversed(_instructions(module)) if not item.is_terminator]
+    return [item for item in reversed(instructions(module)) if not item.is_terminator]
 
 
 def _chunks(sites: Sequence[Any], smallest: int = _SMALLEST_CHUNK) -> Iterator[Sequence[Any]]:
@@ -141,10 +139,11 @@ def _early_results(module: Module) -> Iterator[_Proposal]:
 def _other_results(module: Module) -> Iterator[_Proposal]:
     values = [item for item in _operations(module) if item.type is not VOID]
     yield from ((actions.return_instead, [value]) for value in values[::-1])
+    yield from ((actions.return_nothing, [function]) for function in module.definitions)
 
 
 def _branches(module: Module) -> Iterator[_Proposal]:
-    forks = [item for item in _instructions(module) if len(item.successors) > 1]
+    forks = [item for item in instructions(module) if len(item.successors) > 1]
     for group in _counterparts(module, forks):
         for index in range(len(group[0].successors)):
             yield partial(actions.take_edge, index), group
@@ -155,7 +154,7 @@ def _branches(module: Module) -> Iterator[_Proposal]:
 
 
 def _blocks(module: Module) -> Iterator[_Proposal]:
-    ends = [item for item in _instructions(module) if item.is_terminator]
+    ends = [item for item in instructions(module) if item.is_terminator]
     orphans = [end for end in ends if not end.block.users and end.block is not end.function.entry]
     yield from ((actions.erase_block, [end]) for end in orphans)
     jumps = [end for end in ends if isinstance(end, Jump)]
@@ -188,7 +187,7 @@ def _substitutions(module: Module) -> Iterator[_Proposal]:
         if item.users:
             yield from ((partial(actions.use_constant, n), [item]) for n in (0, 1, -1))
             yield from ((partial(actions.use_earlier, n), [item]) for n in (1, 2))
-    ends = [item for item in _instructions(module) if item.successors]
+    ends = [item for item in instructions(module) if item.successors]
     yield from ((actions.return_early, [end]) for end in ends)
 
 
@@ -198,16 +197,19 @@ def _hoists(module: Module) -> Iterator[_Proposal]:
             actions.hoist(item)
         actions.skip_block(jump)
 
-    for item in _instructions(module):
+    for item in instructions(module):
         if isinstance(item, Jump) and item.block.first_non_phi is not item:
             yield empty_and_skip, [item]
 
 
 def _decorations(module: Module) -> Iterator[_Proposal]:
-    code = _instructions(module)
+    code = instructions(module)
     decorated = [i for i in code if i.metadata or i.debug_records or isinstance(i, Call)]
     for group in [decorated, *([item] for item in decorated)]:
         yield actions.drop_decorations, group
+    for call in [item for item in code if isinstance(item, Call)]:
+        listed = chain(call.attributes, call.result_attributes, *call.argument_attributes)
+        yield from ((partial(actions.drop_call_attribute, a), [call]) for a in sorted({*listed}))
     for flag in sorted({flag for item in code for flag in item.flags}):
         flagged = [item for item in code if flag in item.flags]
         for group in [flagged, *([item] for item in flagged)]:
@@ -243,7 +245,7 @@ def _operators(module: Module) -> Iterator[_Proposal]:
 
 
 def _constants(module: Module) -> Iterator[_Proposal]:
-    for group in _counterparts(module, _instructions(module)):
+    for group in _counterparts(module, instructions(module)):
         for index, operand in enumerate(group[0].operands):
             if isinstance(operand, ConstantInt):
                 # A loop whose start or step is unknown takes another path through the analyses.

@@ -1,4 +1,4 @@
-"""Finds the guilty pass in a pipeline, and cuts the pipeline and the flags down to what it needs."""
+"""Finds the guilty pass, and cuts the pipeline and the flags down to what it needs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import llref
-from miniopt.ir import InvalidIR, Module, load_module, normalize, print_module
+from miniopt.ir import InvalidIR, Module, normalize, parse_module, print_module
 from optdiff.case import Case
 from optdiff.triage.lab import Lab, departures, failure_in, run_on_witness
-from optdiff.triage.reduction.canonical import size, weight
+from optdiff.triage.reduction.canonical import read, size, weight
 from optdiff.triage.reduction.edits import POLISHING, SHRINKING, Edit, Phase, apply
-from optdiff.triage.signature import stack_of
+from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Kind, Outcome, Verdict
 
 # A step is the work of making and judging one small candidate, about 3 ms. The other costs are
@@ -132,16 +132,16 @@ class Search:
     def _sweep(self, phases: Sequence[Phase]) -> bool:
         """Goes once through the phases, and says whether the best case has changed."""
         together = self.lab.target.shares_module and self.goal.kinds.isdisjoint(_WHOLE_MODULE)
-        changed, module = False, load_module(self.best.case.source)
-        text = print_module(module)
+        before = text = print_module(read(self.best.case.source))
         candidates = self._candidates(text, phases, (0, 0))
         while round := list(islice(candidates, _ROUND if together else 1)):
             if winners := self._winners(round):
                 winner = min([*winners, *self._combined(text, winners)], key=lambda c: c.weight)
                 self.attempt(winner.case)
-                changed, text = True, winner.text
+                text = winner.text
                 candidates = self._candidates(text, phases, min(c.place for c in winners))
-        return changed
+        # LLVM undoes some edits as it reads, as when it gives an access its alignment again.
+        return text is not before and print_module(read(self.best.case.source)) != before
 
     def _winners(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         self._judge([candidate.case for candidate in candidates], self.best.failure)
@@ -157,7 +157,7 @@ class Search:
     def _candidates(
         self, text: str, phases: Sequence[Phase], start: _Place
     ) -> Iterator[_Candidate]:
-        module = apply(text, [])
+        module = parse_module(text)
         bound, made = weight(module), set()
         for number in range(start[0], len(phases)):
             for position, edit in enumerate(phases[number].edits(module)):
@@ -174,7 +174,10 @@ class Search:
     def _candidate(
         self, text: str, place: _Place, edits: Sequence[Edit], bound: tuple[int, ...]
     ) -> _Candidate | None:
-        module = apply(text, edits)
+        try:
+            module = apply(text, edits)
+        except (InvalidIR, LookupError, ValueError):  # the edits do not fit this IR, or each other
+            return None
         if not size(module) or (lighter := weight(module)) >= bound or not is_valid(module):
             return None
         case = self.lab.case_of(self.best.case.setup, module)

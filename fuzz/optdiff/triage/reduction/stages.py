@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 
 import llref
-from miniopt.ir import Function, Module, load_module
+from miniopt.ir import Function, Module, Value
 from optdiff.case import Case
 from optdiff.triage.hits import Hit
-from optdiff.triage.lab import Lab, departures, failure_in, witnesses
+from optdiff.triage.lab import Lab, departures, failure_in, renamed_input, witnesses
 from optdiff.triage.reduction import canonical, passes
 from optdiff.triage.reduction.actions import drop_body, publish
 from optdiff.triage.reduction.leftovers import Leftovers
 from optdiff.triage.reduction.search import Budget, Goal, Search, Specimen, is_valid
-from optdiff.triage.signature import WRONG_RESULTS, stack_of
+from optdiff.triage.signature import WRONG_RESULTS
+from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Kind, Verdict
 
 DEFAULT_STEPS = 7000
@@ -26,13 +30,14 @@ _HYPOTHESIS_STEPS = 12
 # user's own limit.
 _HANG_SECONDS = 1.0
 _INPUT_ROUNDS = 8
+_NUMBERED = re.compile(r"^define .*%\d", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Reduction:
     specimen: Specimen
     essence: Specimen
-    """Reduced further, with any kind of wrong result allowed. It says more about which bug it is."""
+    """Reduced further, with any kind of wrong result allowed. It tells the bug better."""
     is_minimal: bool
 
 
@@ -57,6 +62,8 @@ def reduce(lab: Lab, hit: Hit, budget: Budget) -> Reduction:
         attempt(hit.shrinker(attempt, _HYPOTHESIS_STEPS))
     attempt(_isolated(lab, search.best))
     _trim_command(search)
+    if _NUMBERED.search(search.best.case.text) and not budget.is_used_up:
+        _respell(search, canonical.rename_locals)  # numbers would shift under the failing input
     is_minimal = search.shrink()
     if _trim_command(search):  # the smaller case needs less of it, and may now shrink further
         is_minimal = search.shrink()
@@ -66,7 +73,7 @@ def reduce(lab: Lab, hit: Hit, budget: Budget) -> Reduction:
         search.shrink()
     essence, search.best, search.goal = search.best, reduced, goal
     if not budget.is_late:
-        _respell(search)
+        _respell(search, canonical.reorder, canonical.rename_locals, canonical.rename_globals)
         _simplify_input(search)
     return Reduction(search.best, essence, is_minimal)
 
@@ -89,7 +96,7 @@ def _trim_command(search: Search) -> bool:
 
 def _isolated(lab: Lab, specimen: Specimen) -> Case:
     """The failing function and what it calls. In a user's module that is most of the way."""
-    module = load_module(specimen.case.source)
+    module = canonical.read(specimen.case.source)
     root = module.function(specimen.failure.function)
     if root is None:
         return specimen.case
@@ -105,20 +112,34 @@ def _isolated(lab: Lab, specimen: Specimen) -> Case:
     return lab.case_of(specimen.case.setup, module) if is_valid(module) else specimen.case
 
 
-def _respell(search: Search) -> None:
-    changes: list[Callable[[Module], None]] = [canonical.reorder, canonical.rename_locals]
-    for change in [*changes, canonical.rename_globals]:
+def _respell(search: Search, *changes: Callable[[Module], None]) -> None:
+    """Makes changes that keep the meaning, each unless the bug depends on what it changes."""
+    for change in changes:
         case, failure = search.best.case, search.best.failure
-        module = load_module(case.source)
+        module = canonical.read(case.source)
         function = module.function(failure.function)
-        before = {argument: argument.name for argument in function.arguments} if function else {}
+        before = _names(module, function)
         change(module)
+        after = _names(module, function)
+        names = {old: [after[value]] for value, old in before.items()}
         for input in witnesses([failure]):
-            names = {old: argument.name for argument, old in before.items()}
-            values = {names.get(name, name): value for name, value in input.values.items()}
-            failure = replace(failure, witness=replace(input, values=values).to_json())
+            renamed = renamed_input(input, partial(_new_names, names))
+            failure = replace(failure, witness=renamed.to_json())
         if is_valid(module):
             search.attempt(search.lab.case_of(case.setup, module), failure)
+
+
+def _names(module: Module, function: Function | None) -> dict[Value, str]:
+    """Of all that an input may mention."""
+    names: dict[Value, str] = {item: f"@{item.name}" for item in module.globals.values()}
+    unnamed = count()
+    for argument in function.arguments if function else ():
+        names[argument] = f"%{argument.name or next(unnamed)}"
+    return names
+
+
+def _new_names(names: Mapping[str, list[str]], old: str) -> list[str]:
+    return names.get(old, [old])
 
 
 def _simplify_input(search: Search) -> None:
@@ -128,10 +149,10 @@ def _simplify_input(search: Search) -> None:
     for _ in range(_INPUT_ROUNDS):
         case, failure = search.best.case, search.best.failure
         inputs = [
-            replace(failure, witness=replace(input, values={**input.values, name: new}).to_json())
+            replace(failure, witness=_with_value(input, name, new).to_json())
             for input in witnesses([failure])
             for name, old in input.values.items()
-            for new in _simpler(old)
+            for new in _simpler(name, old)
         ]
         if not inputs:
             return
@@ -144,10 +165,19 @@ def _simplify_input(search: Search) -> None:
         search.best = Specimen(case, found)
 
 
-def _simpler(value: object) -> Iterator[int]:
+def _with_value(input: llref.Input, name: str, value: int | None) -> llref.Input:
+    values = {**input.values, name: value}
+    if value is None:
+        del values[name]
+    return llref.Input(values)
+
+
+def _simpler(name: str, value: int | None) -> Iterator[int | None]:
+    """None leaves memory or a call's result at its default."""
     if value is None:
         yield from (0, 1)
-    elif isinstance(value, int):
+    else:
+        yield from [None] * (name[0] in "*@")
         top = 1 << value.bit_length() >> 1
         lower = {0, 1, 2, 3, top, value - top, value & 0xFF, value & value - 1, value // 2}
         yield from sorted(new for new in lower if new < value)
