@@ -29,7 +29,7 @@ _T = TypeVar("_T")
 
 # LLVM never gives back some of what the JIT takes. A restart costs about a second, and this
 # leaves room under 500 MB for the task that crosses the line.
-_RESTART_BYTES = 400 << 20
+_RESTART_BYTES = 320 << 20
 # Only a runaway allocation gets here.
 _KILL_BYTES = 2 << 30
 _WATCH_SECONDS = 0.5
