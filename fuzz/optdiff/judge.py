@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import llref
 from llref.upstream import Ending, Opt, OptRun
-from miniopt.context import PassContext, UsageError
+from miniopt.context import PassContext, Remark, UsageError
 from miniopt.ir import InvalidIR, Module, normalize, parse_module, print_module
 from miniopt.pipeline import Pipeline
 from optdiff.batching import Bundle, bundles
@@ -104,7 +104,7 @@ class Judge:
             outcome = self._outcome(case, part, hints)
             outcomes.append(replace(outcome, whole=whole) if outcome.failures else outcome)
         if hearing.twin and hearing.twin.remarks:
-            remarks = dict.fromkeys(bundle.members, ())
+            remarks: dict[int, tuple[Remark, ...]] = dict.fromkeys(bundle.members, ())
             for remark in hearing.twin.remarks:
                 if (owner := bundle.owners.get(remark.function)) is not None:
                     remarks[owner] += (remark,)

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import takewhile
 from xml.etree import ElementTree
 
 import pytest
@@ -29,15 +29,17 @@ def saved_run(out, id="a", sums=None, found=(), **settings):
     return run
 
 
-def numbers(shard, cases, size):
-    some = islice(batches("t", size, cases, shard), None if cases else 4)
+def numbers(settings, size):
+    some = takewhile(lambda batch: batch.index < 12, batches("t", size, settings))
     return [b.index * size + n for b in some for n in range(b.start, b.stop)]
 
 
 @pytest.mark.parametrize(("cases", "parts"), [(100, 1), (7, 7), (103, 4), (None, 3)])
-def test_shards_hold_each_case_once(cases, parts):
-    shares = [numbers(Shard(number, parts), cases, 10) for number in range(1, parts + 1)]
-    assert sorted(n for share in shares for n in share) == list(range(cases or 40 * parts))
+@pytest.mark.parametrize("prove", [False, True])
+def test_shards_hold_each_case_once(cases, parts, prove):
+    whole = Settings(("t",), 1, cases=cases, prove=prove)
+    shares = [numbers(replace(whole, shard=Shard(n + 1, parts)), 50) for n in range(parts)]
+    assert sorted(n for share in shares for n in share) == list(range(cases or 600))
 
 
 @pytest.mark.parametrize("seed", range(10))

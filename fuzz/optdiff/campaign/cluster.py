@@ -36,7 +36,7 @@ class Cluster:
             raise UsageError("--scheduler needs Dask: pip install 'optdiff[dask]'") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what matters
         try:
-            self._client: Any = distributed.Client(
+            self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except Exception as error:  # Dask's errors share no base class

@@ -8,12 +8,12 @@ a single worker.
 import heapq
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain, count, repeat
 from math import inf
 from typing import Self
 
 from optdiff.campaign.record import Progress, Run
-from optdiff.campaign.settings import Shard
+from optdiff.campaign.settings import Settings, Shard
 
 # Judging goes on while a target's hits wait for a long reduction, but not without bound.
 _MOST_WAITING_HITS = 500
@@ -21,36 +21,49 @@ _MOST_WAITING_HITS = 500
 _FIRST_GUESS_SECONDS = 0.5
 # Enough for one worker to start and to judge a batch of each twin.
 _FIRST_BATCH_SECONDS = 8
+_OPENING_CASES = (10, 30)
+# The solver can take a second a case, and a batch that the clock cuts off is not counted.
+_MOST_CASES_TO_PROVE = 5
 
 
 @dataclass(frozen=True, order=True)
 class Batch:
     target: str
     place: int
-    """Among the batches of this shard."""
+    """Among this shard's stretches of work."""
     index: int
     """Among the batches of the whole run; it seeds the generator."""
     start: int
     stop: int
-    """The cases from `start` up to `stop`, counted within the batch, are this shard's."""
+    """The cases from `start` up to `stop`, counted within the batch, are the ones to judge."""
 
 
 def share_of(cases: int, shard: Shard) -> range:
     return range(cases * (shard.number - 1) // shard.parts, cases * shard.number // shard.parts)
 
 
-def batches(target: str, size: int, cases: int | None, shard: Shard) -> Iterator[Batch]:
+def batches(target: str, size: int, settings: Settings) -> Iterator[Batch]:
+    """A run against the clock starts with short stretches, so that each target soon has results."""
+    most = _MOST_CASES_TO_PROVE if settings.prove else size
+    lengths = chain(_OPENING_CASES if settings.cases is None else (), repeat(most))
+    places = count()
+    for index, start, stop in _stretches(size, settings.cases, settings.shard):
+        while start < stop:
+            end = min(start + min(next(lengths), most), stop)
+            yield Batch(target, next(places), index, start, end)
+            start = end
+
+
+def _stretches(size: int, cases: int | None, shard: Shard) -> Iterator[tuple[int, int, int]]:
     """Shards take equal stretches of a known number of cases, and otherwise take turns."""
     if cases is None:
-        for place in count():
-            yield Batch(target, place, place * shard.parts + shard.number - 1, 0, size)
+        for index in count(shard.number - 1, shard.parts):
+            yield index, 0, size
     else:
         share = share_of(cases, shard)
-        for place, index in enumerate(range(share.start // size, (share.stop - 1) // size + 1)):
+        for index in range(share.start // size, (share.stop - 1) // size + 1):
             first = index * size
-            yield Batch(
-                target, place, index, max(share.start - first, 0), min(share.stop - first, size)
-            )
+            yield index, max(share.start - first, 0), min(share.stop - first, size)
 
 
 @dataclass(frozen=True)
@@ -78,7 +91,7 @@ class Timetable:
         last_batch = budget - min(0.04 * budget, 30)
         if spent > last_batch:
             return cls(last_batch, budget, inf, inf, spent + _FIRST_BATCH_SECONDS)
-        filing = budget + min(max(0.06 * budget, 0.4), 60)
+        filing = budget + min(max(0.05 * budget, 0.4), 60)
         reducing = filing - min(max(0.04 * budget, 1.5), 20)
         judging = max(min(budget, reducing), 0.92 * budget)
         first_batch = max(budget, _FIRST_BATCH_SECONDS)
@@ -125,13 +138,10 @@ class _Line:
 class Schedule:
     """Hands out what a run's record does not have yet."""
 
-    def __init__(self, run: Run, batch_sizes: Mapping[str, int]) -> None:
-        cases, shard = run.settings.cases, run.settings.shard
-        self._in_order = cases is not None
+    def __init__(self, run: Run, sizes: Mapping[str, int]) -> None:
+        self._in_order = run.settings.cases is not None
         self._lines = {
-            name: _Line(
-                progress, batches(name, batch_sizes[name], cases, shard), set(progress.untriaged)
-            )
+            name: _Line(progress, batches(name, sizes[name], run.settings), set(progress.untriaged))
             for name, progress in run.targets.items()
         }
 

@@ -71,4 +71,5 @@ class Settings:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         known = {field.name: data[field.name] for field in fields(cls) if field.name in data}
         lists = {name: tuple(value) for name, value in known.items() if isinstance(value, list)}
-        return cls(**known | lists | {"shard": Shard.parse(data["shard"])})
+        values: dict[str, Any] = known | lists | {"shard": Shard.parse(data["shard"])}
+        return cls(**values)
