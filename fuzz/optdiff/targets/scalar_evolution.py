@@ -18,7 +18,7 @@ from optdiff.verdict import Failure, Judgement, Kind, Verdict
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-# Classifying every value would take opt ten times as long, and states no count.
+# Classifying every value takes opt ten times as long, and states no count.
 _COUNTS_ONLY = "-scalar-evolution-classify-expressions=0"
 
 
@@ -29,6 +29,11 @@ class ScalarEvolution(Target):
 
     def base_setup(self, dialect: Dialect) -> Setup:
         return super().base_setup(dialect).with_flags(_COUNTS_ONLY)
+
+    def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
+        from optdiff.strategies.trip_counts import setups
+
+        return setups(self.base_setup(dialect))
 
     def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         from optdiff.strategies.trip_counts import programs

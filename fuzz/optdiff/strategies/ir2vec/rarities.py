@@ -46,7 +46,7 @@ def pointers(e: Emitter) -> None:
         case 5:
             e.emit(32, f"va_arg ptr {p}, i32")
         case 6:
-            e.effect(f'call void {p}(ptr {function}) [ "deopt"({source}) ]', source)
+            e.effect(f'call void {p}(ptr {function}) cold [ "deopt"({source}) ]', source)
         case 7:
             lanes = e.opaque(f"getelementptr i8, ptr {p}, <2 x i64> <i64 0, i64 1>")
             e.opaque(f"extractelement <2 x ptr> {lanes}, i32 0")
@@ -92,7 +92,7 @@ def exceptions(e: Emitter) -> None:
 
 
 def computed_jumps(e: Emitter) -> None:
-    following, other = e.label(), e.label()
+    following, other = e.label(), Label(f'"far away {e.count}"')
     a, b = f"label %{following.name}", f"label %{other.name}"
     indirect = f"indirectbr ptr blockaddress(@f, %{other.name}), [{a}, {b}]"
     assembly = f'callbr void asm "", "!i"() to {a} [{b}]'

@@ -6,10 +6,14 @@ from functools import partial
 from hypothesis.strategies import SearchStrategy
 
 from miniopt.ir.dialect import Dialect
+from optdiff.case import Setup
 from optdiff.strategies import SCALAR, Choices, Guard, Profile, from_choices
 from optdiff.strategies.program import write_program
-from optdiff.strategies.trip_counts.loops import counted_loop, pointer_loop
+from optdiff.strategies.trip_counts.loops import counted_loop
+from optdiff.strategies.trip_counts.pointers import pointer_loop
 
+# Once opt has classified every value it remembers more, and some of its counts change.
+_CLASSIFYING = 0.125
 _ONE_LOOP = Profile(
     weights=SCALAR,
     required=(counted_loop,),
@@ -27,6 +31,18 @@ _PROFILES = (
     replace(_ONE_LOOP, required=(pointer_loop,)),
     *(replace(_ONE_LOOP, required=(), loop_chance=1.0, size=(20, 40)),) * 3,
 )
+
+
+def setups(base: Setup) -> SearchStrategy[Setup]:
+    return from_choices(partial(_draw_setup, base=base))
+
+
+def _draw_setup(choices: Choices, base: Setup) -> Setup:
+    if choices.chance(_CLASSIFYING):
+        base = base.without("scalar-evolution-classify-expressions")
+    if choices.chance(0.1):
+        base = base.with_flags(f"-scalar-evolution-max-iterations={choices.pick((4, 9, 130))}")
+    return base
 
 
 def programs(dialect: Dialect) -> SearchStrategy[str]:

@@ -25,7 +25,9 @@ def expression(e: Emitter, width: int, depth: int = 2) -> Val:
     choices = e.choices
     if not depth or width < 3 or choices.chance(0.5):
         return symbol(e, width)
-    kind = choices.below(16)
+    kind = choices.below(19)
+    if kind >= 16:
+        return _foldable(e, symbol(e, width), expression(e, width, depth - 1))
     if kind >= 14:
         return small(e, width)
     if kind == 13:
@@ -74,6 +76,39 @@ def derived(e: Emitter, x: Val, kind: int) -> Val:
     return scalars.operate(e, "sub", e.constant(width), x)
 
 
+def _foldable(e: Emitter, x: Val, y: Val) -> Val:
+    """Two or three operations that the algebra takes together."""
+    choices, width = e.choices, x.width
+    zero, ones = e.constant(width, 0), e.constant(width, -1)
+    match choices.below(9):
+        case 0:
+            a, b = e.binary("xor", x, ones), e.binary("xor", y, ones)
+            return e.binary("xor", e.intrinsic(choices.pick(scalars.EXTREMES), a, b), ones)
+        case 1:
+            return e.select(e.icmp("eq", x, zero), zero, e.intrinsic("umin", x, y))
+        case 2:
+            wide = e.cast("zext", x, width + 4)
+            least = e.intrinsic("umin", wide, e.resize(y, width + 4))
+            capped = e.select(e.icmp("eq", x, zero), e.constant(width + 4, 0), least)
+            return e.resize(capped, width)
+        case 3:
+            factor = e.intrinsic("umax", y, e.constant(width, 1))
+            return e.binary("udiv", e.binary("mul", x, factor, "nuw"), factor)
+        case 4:
+            difference = e.cast("sext", e.binary("sub", x, y, "nsw"), width + 1)
+            return e.resize(e.binary("udiv", difference, e.constant(width + 1, 3)), width)
+        case 5:
+            scaled = e.binary("shl", x, e.constant(width, 2))
+            half = e.binary("lshr", scaled, e.constant(width, choices.between(1, 2)))
+            return e.binary("mul", half, e.constant(width, choices.pick((2, 4, -2))))
+        case 6:
+            low = e.binary("and", x, e.constant(width, choices.pick((1, 3))))
+            return e.binary("sub", x, low)
+        case 7:
+            return e.binary("mul", x, e.binary("add", x, y))
+    return e.binary("sub", e.binary("add", x, y), choices.pick((x, e.binary("add", y, y))))
+
+
 def _choice(e: Emitter, x: Val) -> Val:
     """A minimum or a maximum spelled as a select or as a diamond, or nearly one."""
     choices, width = e.choices, x.width
@@ -88,6 +123,8 @@ def _choice(e: Emitter, x: Val) -> Val:
     then, join = e.label("then"), e.label("join")
     e.branch(test, then, join)
     e.enter(then)
+    if second.origin and second.origin[0] == "add" and choices.chance(0.5):
+        first = e.binary("add", *second.origin[1])
     e.jump(join)
     e.enter(join)
     phi = e.phi(second)
@@ -124,6 +161,9 @@ def guard(e: Emitter, values: Sequence[Val]) -> Val:
             if (other := symbol(e, width)) is not x:
                 return e.icmp(choices.pick(scalars.PREDICATES), x, other)
         case 5:
+            if choices.chance(0.25):
+                one, other = e.constant(width, 1), symbol(e, width)
+                return e.icmp("ne", e.binary("add", x, one), e.binary("add", other, one))
             return e.icmp(choices.pick(scalars.PREDICATES), x, e.constant(width))
     limit = e.constant(width, min(choices.between(2, 20), (1 << width - 1) - 1) or 1)
     return e.icmp(choices.pick(("ult", "slt", "ule", "sle", "ugt")), x, limit)

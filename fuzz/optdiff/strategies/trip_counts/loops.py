@@ -8,7 +8,6 @@ from collections.abc import Callable
 from optdiff.strategies import scalars
 from optdiff.strategies.draft import Label, Loop, Val
 from optdiff.strategies.emitter import Emitter
-from optdiff.strategies.loops import small
 from optdiff.strategies.trip_counts import walks
 from optdiff.strategies.trip_counts.invariants import guard
 from optdiff.strategies.trip_counts.walks import Walk
@@ -30,9 +29,10 @@ def counted_loop(e: Emitter) -> None:
         for _ in range(choices.pick((1, 1, 1, 1, 1, 1, 2, 2, 2, 3)))
     ]
     moving = [*tested, *(walk.bound for walk in tested if isinstance(walk.bound, Walk))]
-    if tested[0].stride and choices.chance(0.1):
-        moving.append(shadow := walks.shadow(e, tested[0]))
-        tested[:0] = [shadow] * choices.chance(0.6)
+    if tested[0].stride and choices.chance(0.14):
+        companion = choices.pick((walks.shadow, walks.shadow, walks.trailing))(e, tested[0])
+        moving.insert(choices.pick((0, len(moving))), companion)
+        tested[:0] = [companion] * choices.chance(0.6)
     header, exit = e.label("loop"), e.label("exit")
     _enter_guarded(e, tested, header, exit)
     for walk in moving:
@@ -50,45 +50,30 @@ def counted_loop(e: Emitter) -> None:
         _following(walk)
     summed = total and e.binary("add", total, counter)
     e.loops.pop()
+    entering = len(header.edges)
+    if choices.chance(0.02):  # a second latch
+        rest = e.label("body")
+        e.branch(scalars.compare(e, sure=True), header, rest)
+        e.enter(rest)
     if in_latch:
         _leave(e, in_latch, header, exit)
     else:
         e.jump(header)
+    if choices.chance(0.08):
+        _mark_as_finite(e)
     for phi, update in (*((walk.phi, walk.following) for walk in moving), (total, summed)):
-        if phi and update:
-            phi.set(e.block, update)
+        for latch, _ in header.edges[entering:]:
+            if phi and update:
+                phi.set(latch, update)
     e.enter(exit)
     e.merge()
 
 
-def pointer_loop(e: Emitter) -> None:
-    """Walks over part of an array, up to an address."""
-    choices = e.choices
-    array = f"@array{len(e.unit.variables)}"
-    e.unit.variables.append(f"{array} = global [40 x i32] zeroinitializer")
-    element = choices.pick(("i8", "i32", "i16", "{ i8, i16 }", "[2 x i8]"))
-    flags = choices.pick(("inbounds ", "inbounds ", ""))
-
-    def address(base: str, index: Val) -> str:
-        field = ", i32 1" * (element[0] != "i" and choices.chance(0.15))
-        return e.opaque(f"getelementptr {flags}{element}, ptr {base}, {index}{field}", index)
-
-    rising, width = choices.chance(0.75), choices.pick((32, 64))
-    length = small(e, width) if choices.chance(0.8) else e.constant(width, choices.below(16))
-    start, end = (array, address(array, length))[:: 1 if rising else -1]
-    predicate = choices.pick(("ne", "ult" if rising else "ugt"))
-    before, header, body, exit = e.block, e.label("loop"), e.label("body"), e.label("exit")
-    e.jump(header)
-    e.enter(header)
-    here = f"%{header.name}.at"
-    e.branch(e.emit(1, f"icmp {predicate} ptr {here}, {end}"), body, exit)
-    e.enter(body)
-    following = address(here, e.constant(width, choices.pick((1, 1, 2)) * (1 if rising else -1)))
-    e.jump(header)
-    header.lines.insert(
-        0, f"{here} = phi ptr [ {start}, %{before.name} ], [ {following}, %{body.name} ]"
-    )
-    e.enter(exit)
+def _mark_as_finite(e: Emitter) -> None:
+    """After the latch's terminator. The node must name itself, so it needs a number."""
+    node = f"!{len(e.unit.variables)}"
+    e.unit.variables.append(f'{node} = distinct !{{{node}, !{{!"llvm.loop.mustprogress"}}}}')
+    e.block.lines[-1] += f", !llvm.loop {node}"
 
 
 def _width(e: Emitter) -> int:
@@ -163,7 +148,11 @@ def _leave(e: Emitter, group: list[Walk], stay: Label, exit: Label) -> None:
     limit = first.bound.literal if isinstance(first.bound, Val) else None
     if len(group) == 1 and first.predicate == "ne" and limit is not None and choices.chance(0.3):
         cases = [(limit + 3, choices.pick((stay, exit)))] * choices.chance(0.3) + [(limit, exit)]
-        e.switch(first.view(_current(first, stepped)), stay, cases)
+        value = first.view(_current(first, stepped))
+        if choices.chance(0.08):
+            e.switch(value, exit, [(limit + offset, stay) for offset in (1, 2, -1)])
+        else:
+            e.switch(value, stay, cases)
         return
     inverted = choices.chance(0.35)
     test = _test(e, first, stepped, inverted)

@@ -62,6 +62,11 @@ def _adding(e: Emitter, stride: Val, flags: str) -> Callable[[Val], Val]:
         size = e.constant(stride.width, -stride.literal)
         flags = flags and e.choices.pick(("nsw", "nuw"))
         return lambda value: e.binary("sub", value, size, flags)
+    if e.choices.chance(0.06):  # in two steps, so that only the algebra sees the stride
+        one = e.constant(stride.width, 1)
+        return lambda value: e.binary(
+            "sub", e.binary("add", e.binary("add", value, one), stride), one
+        )
     return lambda value: e.binary("add", value, stride, flags)
 
 
@@ -95,6 +100,8 @@ def _view(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
     kind = choices.below(20)
     if kind < 14 or width < 3:
         return (lambda value: value), width
+    if kind == 19 and choices.chance(0.3):
+        return (lambda value: e.binary("mul", value, value)), width
     if kind < 17:
         other = choices.pick((width + 2, width * 2, width + 2, width - 1)) if width < 64 else 32
         return (lambda value: e.resize(value, other)), other
@@ -113,6 +120,14 @@ def straining(e: Emitter, width: int) -> Walk:
     flags = "nuw" if predicate[0] == "u" and rising else "nsw"
     advance = _adding(e, stride, flags if choices.chance(0.8) else "")
     return Walk(start, advance, predicate, bound, stride=stride)
+
+
+def trailing(e: Emitter, leader: Walk) -> Walk:
+    """The leader's value of the lap before."""
+    assert leader.stride is not None
+    start = e.binary("sub", leader.start, leader.stride)
+    bound = invariant(e, start.width, 0.7)
+    return Walk(start, lambda value: leader.phi or value, leader.predicate, bound)
 
 
 def shadow(e: Emitter, walk: Walk) -> Walk:

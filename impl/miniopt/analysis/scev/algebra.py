@@ -219,8 +219,8 @@ class Algebra:
         node = self._evolution.intern(Recurrence, tuple(operands), loop, owner)
         if len(operands) == 2:
             counts_up = flags & NW and operands[0].equals(0)
-            if (flags & NSW or counts_up) and all(o.is_non_negative for o in operands):
-                flags |= NUW
+            if not flags & NUW and (flags & NSW or counts_up):
+                flags |= NUW * all(operand.is_non_negative for operand in operands)
             node.learn(flags)
         return node
 

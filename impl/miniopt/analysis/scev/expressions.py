@@ -68,9 +68,8 @@ class Expr:
         return self if operands == self.operands else self.rebuilt(operands)
 
     def learn(self, flags: int) -> None:
-        if flags & ~self.flags:
-            self.flags |= flags
-            self.ranges.clear()
+        """As in LLVM, only a recurrence's range is worked out again."""
+        self.flags |= flags
 
     def constant(self, value: Expr | int) -> Expr:
         return self.evolution.constant(value, self.width) if isinstance(value, int) else value
@@ -298,7 +297,9 @@ class Recurrence(Expr):
         return self.evolution.algebra.recurrence(operands, self.loop, flags, owner)
 
     def learn(self, flags: int) -> None:
-        super().learn(flags | NW if flags & (NUW | NSW) else flags)
+        if flags & ~self.flags:
+            super().learn(flags | NW)
+            self.ranges.clear()
 
     @property
     def step(self) -> Expr:
