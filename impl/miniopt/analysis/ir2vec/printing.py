@@ -21,6 +21,7 @@ from miniopt.ir import (
 )
 
 _REFERENCE = re.compile(r'"[^"]*"|([!#]\d+)')
+_CLAUSE = re.compile(r" (cleanup|catch|filter)\b")
 
 
 class EmbeddingPrinter:
@@ -63,6 +64,8 @@ class EmbeddingPrinter:
             group = groups.setdefault(attributes, len(groups)) if attributes else 0
             # An instruction that takes metadata makes opt number that of the whole module.
             whole = any(operand.type is METADATA for operand in instruction.operands)
+            if instruction.opcode == "landingpad":
+                text = _CLAUSE.sub(r"\n          \1", text)
             yield instruction, _renumber(text, group, {} if whole else nodes)
 
     def _number(self, texts: Iterable[str]) -> dict[str, int]:

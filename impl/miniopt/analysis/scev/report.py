@@ -90,6 +90,8 @@ class Report:
             text = self.spell(shown, pointer)
             return f"  -->  {text} U: {shown.range(UNSIGNED)} S: {shown.range(SIGNED)}"
 
+        if not evolution.dominators.is_reachable(instruction.block):
+            return "  -->  poison U: full-set S: full-set"
         line = with_ranges(expr)
         if (here := evolution.scopes.seen_from(expr, loop)) is not expr:
             line += with_ranges(here)
