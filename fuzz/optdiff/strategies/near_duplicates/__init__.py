@@ -1,7 +1,7 @@
 """Modules of functions that nearly repeat one another, for passes that match across functions.
 
 The generator writes one function (`template`). It is copied, each copy is changed in a few small
-ways (`variations`), and sometimes two copies are joined into one function (`splicing`).
+ways (`variations`, `mixes`), and sometimes two copies are joined into one function (`splicing`).
 """
 
 from functools import partial
@@ -12,10 +12,9 @@ from miniopt.ir import clone_function, load_module
 from miniopt.ir.dialect import LATEST, Dialect
 from optdiff.strategies.choices import Choices, from_choices
 from optdiff.strategies.draft import Unit
-from optdiff.strategies.near_duplicates import variations
 from optdiff.strategies.near_duplicates.copies import Copy, delicate_instructions
+from optdiff.strategies.near_duplicates.mixes import OF_LAYOUT, draw_mix
 from optdiff.strategies.near_duplicates.splicing import splice
-from optdiff.strategies.near_duplicates.template import PROFILES
 from optdiff.strategies.program import draw_style, write_function
 
 __all__ = ["near_duplicates"]
@@ -31,18 +30,18 @@ def near_duplicates(dialect: Dialect = LATEST) -> SearchStrategy[str]:
 
 def _write_module(choices: Choices, dialect: Dialect) -> str:
     unit = Unit(dialect)
-    write_function(choices, unit, draw_style(choices, choices.pick(PROFILES)), "f0")
+    profile, enabled = draw_mix(choices)
+    write_function(choices, unit, draw_style(choices, profile), "f0")
     module = load_module(unit.render())
     module.directives.clear()
     template = module.definitions[-1]
     copies = [Copy(choices, dialect, template, delicate_instructions(template))]
     if choices.chance(0.4):
-        choices.pick(variations.OF_LAYOUT)(copies[0])
+        choices.pick(OF_LAYOUT)(copies[0])
     for index in range(1, choices.pick(_COPY_COUNTS)):
         function, counterparts = clone_function(template, f"f{index}")
         delicate = {counterparts[instruction] for instruction in copies[0].delicate}
         copies.append(Copy(choices, dialect, function, delicate))
-    enabled = variations.draw_enabled(choices)
     for copy in copies:
         wanted = choices.pick((0, 0, 1, 2) if copy is copies[0] else (1, 1, 1, 2, 2, 3, 0))
         while choices.more(wanted > 0):

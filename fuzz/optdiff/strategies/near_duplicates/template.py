@@ -97,7 +97,7 @@ def dead_loop(e: Emitter) -> None:
     e.enter(e.label("fence"))
     e.effect("unreachable")
     e.enter(loop)
-    if e.choices.chance(0.3):
+    if e.choices.chance(0.15):
         phi = e.phi(e.constant(value.width, 0))
         phi.set(loop, step := e.binary("add", phi, value))
         e.branch(e.icmp("eq", step, value), loop, onward)
@@ -114,7 +114,7 @@ def _oddity(e: Emitter) -> None:
     e.choices.pick((*[scalars.arithmetic] * 4, indirect_call, indirect_call, dead_loop))(e)
 
 
-_ANY = Profile(
+PLAIN = Profile(
     weights={
         Feature.ARITHMETIC: 8,
         Feature.BITWISE: 5,
@@ -154,5 +154,4 @@ _ANY = Profile(
     annotation_chance=0.15,
     function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline", "ssp"),
 )
-_TANGLED = replace(_ANY, required=(tangle,), size=(4, 16), loop_chance=0.08)
-PROFILES = (_ANY, _TANGLED)
+TANGLED = replace(PLAIN, required=(tangle,), size=(4, 16), loop_chance=0.08)

@@ -1,9 +1,10 @@
 """Small changes to one copy of a function. Each keeps it valid, and does nothing if it cannot."""
 
-from collections.abc import Callable, Mapping
 from copy import copy as shallow_copy
 from dataclasses import replace
+from itertools import combinations
 
+from miniopt.analysis.dominators import DominatorTree
 from miniopt.ir import (
     I1,
     I16,
@@ -33,13 +34,10 @@ from miniopt.ir import (
     zero,
 )
 from miniopt.transforms.ir_outliner.sharing import immediates
-from optdiff.strategies.choices import Choices
 from optdiff.strategies.constants import interesting
 from optdiff.strategies.draft import poison_flags
 from optdiff.strategies.near_duplicates.copies import Copy, delicate_instructions
 from optdiff.strategies.scalars import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
-
-Variation = Callable[[Copy], None]
 
 _COMMUTATIVE = ("add", "mul", *BITWISE)
 _ATTRIBUTES = ("noinline optnone", '"nooutline"', "nounwind", "mustprogress", "sspstrong", "")
@@ -205,10 +203,10 @@ def other_attributes(copy: Copy) -> None:
 # Phis and outputs
 
 
-def _pick_phi(copy: Copy) -> Phi | None:
+def _phis(copy: Copy) -> list[Phi]:
     phis = [i for i in copy.changeable() if isinstance(i, Phi) and len(set(i.blocks)) > 1]
-    # The phis of exits are the ones that an outliner has to merge.
-    return copy.pick([phi for phi in phis if phi.block.name.startswith("out")] * 3 + phis)
+    # The phis of exits are the ones that an outliner has to merge, so they count more.
+    return [phi for phi in phis if phi.block.name.startswith("out")] * 3 + phis
 
 
 def _set_incoming(phi: Phi, source: Block, value: Value) -> None:
@@ -219,21 +217,24 @@ def _set_incoming(phi: Phi, source: Block, value: Value) -> None:
 
 def swap_phi_values(copy: Copy) -> None:
     """Two edges trade their values, where both can."""
-    if phi := _pick_phi(copy):
-        first = copy.choices.pick(phi.blocks)
-        second = copy.choices.pick([block for block in phi.blocks if block is not first])
-        traded = {first: phi.value_from(second), second: phi.value_from(first)}
-        if all(
-            not isinstance(value, Instruction) or value in copy.available(source.terminator)
-            for source, value in traded.items()
-        ):
-            for source, value in traded.items():
-                _set_incoming(phi, source, value)
+    tree = DominatorTree(copy.function)
+    trades = [
+        (phi, {first: theirs, second: mine})
+        for phi in _phis(copy)
+        for (mine, first), (theirs, second) in combinations(phi.incoming, 2)
+        if mine is not theirs
+        and tree.is_available(mine, second.terminator)
+        and tree.is_available(theirs, first.terminator)
+    ]
+    if trade := copy.pick(trades):
+        phi, traded = trade
+        for source, value in traded.items():
+            _set_incoming(phi, source, value)
 
 
 def reorder_phi(copy: Copy) -> None:
     """The same meaning, with the entries or the phis in another order."""
-    if phi := _pick_phi(copy):
+    if phi := copy.pick(_phis(copy)):
         if phi is not phi.block.instructions[0] and copy.choices.chance(0.5):
             phi.insert_before(phi.block.instructions[0])
         else:
@@ -243,7 +244,7 @@ def reorder_phi(copy: Copy) -> None:
 
 
 def other_phi_value(copy: Copy) -> None:
-    if phi := _pick_phi(copy):
+    if phi := copy.pick(_phis(copy)):
         source = copy.choices.pick(phi.blocks)
         constants = [constant for constant in _constant_uses(copy) if constant.type is phi.type]
         if value := copy.pick([*copy.available(source.terminator, phi.type), *constants]):
@@ -252,7 +253,7 @@ def other_phi_value(copy: Copy) -> None:
 
 def bypass_phi(copy: Copy) -> None:
     """A phi disappears, for a value that every edge has."""
-    phi = _pick_phi(copy)
+    phi = copy.pick(_phis(copy))
     if phi and (value := copy.pick(copy.available(phi.block.instructions[0], phi.type))):
         phi.replace_all_uses_with(value)
         phi.erase()
@@ -356,49 +357,3 @@ def cut_edge(copy: Copy) -> None:
                 phi.remove_incoming(phi.blocks.index(source))
             if not phi.blocks:
                 phi.erase()
-
-
-OF_LAYOUT: tuple[Variation, ...] = (*[fence_off] * 4, move_block, move_block, cut_edge)
-
-_HARMLESS: Mapping[Variation, int] = {
-    other_constant: 6,
-    constant_argument: 1,
-    other_operand: 1,
-    commute: 2,
-    other_global: 3,
-    other_attributes: 1,
-    swap_phi_values: 5,
-    reorder_phi: 2,
-    other_phi_value: 2,
-    bypass_phi: 1,
-    live_output: 6,
-    dead_output: 3,
-    other_opcode: 2,
-    other_detail: 2,
-    interrupt: 2,
-    swap_targets: 1,
-    fence_off: 1,
-    move_block: 1,
-}
-# Each of these leads straight to a known bug, which would mask all else in the module.
-_HAZARDS: tuple[Variation, ...] = (
-    other_flags,
-    other_metadata,
-    mirror_compare,
-    other_special_constant,
-    exchange_roles,
-)
-_HAZARD_CHANCE = 0.08
-_HAZARD_WEIGHT = 10
-
-
-def draw_enabled(choices: Choices) -> list[Variation]:
-    """The variations of one module, each repeated by its weight."""
-    enabled: list[Variation] = [other_constant]
-    for variation, weight in _HARMLESS.items():
-        if choices.chance(0.5):
-            enabled += [variation] * weight
-    for variation in _HAZARDS:
-        if choices.chance(_HAZARD_CHANCE):
-            enabled += [variation] * _HAZARD_WEIGHT
-    return enabled
