@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from miniopt.context import UsageError
 from optdiff.cli import findings, options
 from optdiff.cli.findings import Shelf
 from optdiff.cli.options import Toolchain
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     help="The budget. A step is about one small candidate.",
 )
 @options.strict
+@options.baseline
 @findings.shelf
 @options.plugins
 @options.toolchain
@@ -42,6 +44,7 @@ def command(
     output: Path | None,
     steps: int,
     strict: bool,
+    baseline: str | None,
     shelf: Shelf,
     plugins: tuple[Path, ...],
     toolchain: Toolchain,
@@ -50,9 +53,10 @@ def command(
     """Shrink a finding, or any failing .ll or .bc file, and print the result.
 
     A finding is updated in place. A file is left as it is, and becomes a finding in --out.
+    A --baseline in which the bug is fixed keeps the case from turning into another bug's.
     """
     from optdiff.triage import Store, Triage
-    from optdiff.triage.identity import reduced_finding
+    from optdiff.triage.identity import confirm, reduced_finding
     from optdiff.triage.lab import Lab
     from optdiff.triage.store import update
 
@@ -64,7 +68,9 @@ def command(
         )
     else:
         target, opt, hit = findings.failing_again(saved, toolchain, plugins)
-    lab = Lab(target, opt).suited_to([hit])
+    lab = Lab(target, opt, toolchain.find(baseline) if baseline else None).suited_to([hit])
+    if baseline and confirm(lab, hit) is None:
+        raise UsageError(f"{name}: fails on the baseline too")
     finding = reduced_finding(lab, hit, steps)
     if saved is None:
         triage = Triage(opt, shelf.corpus, Store(shelf.out, options.say))

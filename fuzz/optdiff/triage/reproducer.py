@@ -46,7 +46,6 @@ def reproducer(opt: Opt, case: Case, failure: Failure) -> str:
 def _program(case: Case, failure: Failure) -> Module | None:
     """None unless the oracle finds it defined: `lli` runs native code, and UB proves nothing."""
     module, inputs = read(case.source), witnesses([failure])
-    module.directives = [line for line in module.directives if not line.startswith("source_")]
     function = module.function(failure.function)
     if function is None or not inputs or " asm " in case.text:
         return None

@@ -36,8 +36,9 @@ def width_rank(width: int) -> int:
 
 
 def read(text: str) -> Module:
-    """Without the attributes of intrinsics, which every reading by LLVM puts back."""
+    """Without the file's name and the attributes of intrinsics, which each reading puts back."""
     module = load_module(text)
+    module.directives = [d for d in module.directives if not d.startswith("source_filename")]
     for function in module.functions:
         if function.name.startswith("llvm."):
             function.attributes = function.result_attributes = ()
@@ -139,4 +140,3 @@ def rename_globals(module: Module) -> None:
         elif item in module.variables:
             item.name = f"g{next(variables) or ''}"
     module.globals = {item.name: item for item in module.globals.values()}
-    module.directives = [d for d in module.directives if not d.startswith("source_filename")]

@@ -248,13 +248,17 @@ def _constants(module: Module) -> Iterator[_Proposal]:
     for group in _counterparts(module, instructions(module)):
         for index, operand in enumerate(group[0].operands):
             if isinstance(operand, ConstantInt):
-                # A loop whose start or step is unknown takes another path through the analyses.
-                if not isinstance(group[0], Phi) and not group[0].is_terminator:
+                if not _steers_loop(group[0]) and not group[0].is_terminator:
                     yield partial(actions.free_operand, index), group
                 old = operand.signed
                 for new in dict.fromkeys((0, 1, -1, 2, old // 2)):
                     if abs(new) < abs(old):
                         yield partial(actions.set_constant, index, new), group
+
+
+def _steers_loop(item: Instruction) -> bool:
+    """A loop whose start or step is unknown takes another path through the analyses."""
+    return any(isinstance(value, Phi) for value in (item, *item.operands))
 
 
 def _arguments(module: Module) -> Iterator[_Proposal]:
