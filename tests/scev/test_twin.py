@@ -1,0 +1,153 @@
+"""The twin beside the real opt, with both held to execution."""
+
+import pytest
+
+import support
+from miniopt.analysis.scev import Departure
+from miniopt.ir import load_module, print_module
+from optdiff.judge import Judge
+from optdiff.strategies.batches import Source
+from optdiff.targets import resolve
+from optdiff.verdict import Kind, Verdict
+
+NAME = "scalar-evolution"
+
+
+def loop(step, test, start="%a", before="", attributes=""):
+    return f"""
+define void @f(i6 %a, i6 %b) {attributes} {{
+entry:
+  {before}
+  br label %l
+l:
+  %i = phi i6 [ {start}, %entry ], [ %next, %l ]
+  %next = {step}
+  {test.replace("; ", chr(10))}
+  br i1 %go, label %l, label %done
+done:
+  ret void
+}}"""
+
+
+def agreed(text):
+    outcome = support.judged(NAME, text)
+    assert outcome.verdict is Verdict.AGREE, outcome.failures or outcome.note
+    assert outcome.outputs["twin"] == outcome.outputs["opt"]
+    return outcome.outputs["twin"]
+
+
+POSITIVE, NEGATIVE = "%s = and i6 %a, 31", "%s = or i6 %a, 32"
+
+
+@pytest.mark.parametrize(
+    ("text", "bounded"),
+    [
+        (loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 0"), True),
+        (loop("shl i6 %i, 4", "%go = icmp ugt i6 %next, 3"), True),
+        (loop("ashr i6 %i, 1", "%go = icmp ne i6 %i, 0", "%s", POSITIVE), True),
+        (loop("ashr i6 %i, 2", "%go = icmp ne i6 %i, -1", "%s", NEGATIVE), True),
+        (loop("lshr i6 %i, 1", "%p = lshr i6 %i, 3; %go = icmp ne i6 %p, 0"), True),
+        (loop("ashr i6 %i, 1", "%go = icmp ne i6 %i, 0"), False),
+        (loop("ashr i6 %i, 1", "%go = icmp ne i6 %i, 0", "%s", NEGATIVE), False),
+        (
+            loop("ashr i6 %i, 1", "%p = lshr i6 %i, 1; %go = icmp ne i6 %p, -1", "%s", NEGATIVE),
+            False,
+        ),
+        (loop("lshr i6 %i, 1", "%p = lshr i6 %next, 1; %go = icmp ne i6 %p, 0"), False),
+        (loop("lshr i6 %i, %b", "%go = icmp ne i6 %i, 0"), False),
+        (loop("lshr i6 %i, 1", "%go = icmp ne i6 0, %i"), False),
+        (loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 1"), False),
+        (loop("udiv i6 %i, 2", "%go = icmp ne i6 %i, 0"), False),
+    ],
+)
+def test_shift_recurrences(text, bounded):
+    printed = agreed(text)
+    assert ("constant max backedge-taken count is i6 6" in printed) == bounded
+    assert "Unpredictable backedge-taken count" in printed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        loop("add i6 %i, 1", "%go = icmp ne i6 %i, %b"),
+        loop("add i6 %i, 3", "%go = icmp ne i6 %i, %b"),
+        loop("add nuw i6 %i, 5", "%go = icmp ult i6 %i, %b"),
+        loop("add nsw i6 %i, 1", "%go = icmp sle i6 %i, %b"),
+        loop("add i6 %i, -1", "%go = icmp sgt i6 %i, %b"),
+        loop("add i6 %i, -1", "%go = icmp uge i6 %i, %b", attributes="mustprogress"),
+        loop("add i6 %i, 4", "%go = icmp ne i6 %i, %b", attributes="mustprogress"),
+        loop("add nuw i6 %i, %b", "%go = icmp ult i6 %i, %a", "0", attributes="mustprogress"),
+        loop("mul i6 %i, 3", "%go = icmp ne i6 %i, 17", "1"),
+        loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 0", "9"),
+        loop(
+            "add i6 %i, 1",
+            "%x = icmp ult i6 %i, %a; %y = icmp ne i6 %i, %b; %go = select i1 %x, i1 %y, i1 false",
+            "0",
+        ),
+    ],
+)
+def test_exact_counts(text):
+    assert "Loop %l: backedge-taken count is" in agreed(text)
+
+
+COUNT_DOWN = loop("add nsw i6 %i, -3", "%go = icmp sgt i6 %i, %b")
+FALLING_BOUND = loop(
+    "add nuw i6 %i, 4",
+    "%lower = add nsw i6 %end, -2; %go = icmp ult i6 %i, %end",
+    "0",
+).replace("  %next =", "  %end = phi i6 [ %a, %entry ], [ %lower, %l ]\n  %next =")
+BORROWED = loop(
+    "add i6 %i, 6", "%more = add nuw i6 %idle, 6; %go = icmp ult i6 %i, %b", "0"
+).replace("  %next =", "  %idle = phi i6 [ 0, %entry ], [ %more, %l ]\n  %next =")
+CLASSIFY = "-scalar-evolution-classify-expressions=1"
+
+
+@pytest.mark.parametrize(
+    ("text", "departure"),
+    [
+        (COUNT_DOWN, Departure.COUNT_DOWN),
+        (FALLING_BOUND, Departure.FALLING_BOUND),
+        (BORROWED, Departure.BORROWED_FLAG),
+    ],
+)
+def test_where_llvm_is_wrong_the_twin_is_right_and_names_the_cause(text, departure):
+    outcome = support.judged(NAME, text, CLASSIFY)
+    found = [(failure.verdict, failure.kind) for failure in outcome.failures]
+    assert found == [(Verdict.UPSTREAM_BUG, Kind.WRONG_ANALYSIS)]
+    assert departure in {remark.name for remark in outcome.remarks}
+    for name, take_out in resolve(NAME).causes.items():
+        module = load_module(text)
+        take_out(module)
+        verdict = support.judged(NAME, print_module(module), CLASSIFY).verdict
+        assert (verdict is Verdict.UPSTREAM_BUG) == (name != departure)
+
+
+@pytest.mark.parametrize("major", support.RELEASES[1:])
+def test_check_reports_the_wrong_count_on_every_release(major, tmp_path):
+    (tmp_path / "down.ll").write_text(COUNT_DOWN)
+    result = support.optdiff("check", tmp_path / "down.ll", "--passes", NAME, "--opt", major)
+    assert result.code == 1 and "wrong-analysis" in result.stdout
+
+
+def test_an_opt_that_understates_a_bound_is_caught(tmp_path):
+    opt = tmp_path / "opt"
+    opt.touch(0o755)
+    opt.write_text(
+        f'#!/bin/sh\n{{ "{support.opt().path}" "$@" 2>&1 >&3 | sed "s/is i6 6/is i6 5/" >&2; }} 3>&1\n'
+    )
+    (tmp_path / "shift.ll").write_text(loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 0"))
+    result = support.optdiff("check", tmp_path / "shift.ll", "--passes", NAME, "--opt", opt)
+    assert result.code == 1 and "taken 6 times" in result.stdout
+
+
+@pytest.mark.parametrize(("major", "batches"), [(22, 3), (14, 1)])
+def test_generated_cases(major, batches):
+    target, opt = resolve(NAME), support.opt(major)
+    source, judge = Source(target, opt.dialect, 1), Judge(target, opt)
+    outcomes = [o for index in range(batches) for o in judge.batch(source.batch(index))]
+    assert not [f for o in outcomes for f in o.failures if f.verdict is Verdict.IMPL_BUG]
+    assert not [o.note for o in outcomes if o.verdict is Verdict.UNSUPPORTED]
+    assert all(o.remarks for o in outcomes if o.verdict is Verdict.UPSTREAM_BUG)
+    fired = sum(o.fired for o in outcomes)
+    assert fired >= 0.6 * len(outcomes)
+    assert sum(o.matched for o in outcomes) >= (0.95 if major == 22 else 0.8) * fired
