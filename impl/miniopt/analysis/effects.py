@@ -101,7 +101,7 @@ def propagates_poison(instruction: Instruction, operand: Value) -> bool:
         case Select(condition):
             return operand is condition
         case CallBase():
-            return _is_arithmetic(instruction) and not instruction.calls("fshl", "fshr")
+            return _is_arithmetic(instruction)
     return isinstance(instruction, BinaryOp | Cast | ICmp | GetElementPtr)
 
 

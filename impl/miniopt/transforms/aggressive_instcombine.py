@@ -14,7 +14,7 @@ FLAGS = ()
 _DEPARTURES = {
     Departure.LATE_FACT: "LLVM sizes a shift or a division by a fact that holds only at the trunc",
     Departure.POISONED_INDEX: "LLVM deletes a phi that a vector index needs, and leaves poison",
-    Departure.PHILESS_CYCLE: "LLVM crashes on a cycle without a phi in unreachable code",
+    Departure.PHILESS_CYCLE: "LLVM can crash on a cycle without a phi in unreachable code",
 }
 _NOTABLE = {"select": "select", "udiv": "division", "urem": "division"} | dict.fromkeys(
     SHIFTS, "shift"

@@ -20,8 +20,8 @@ class Need(Enum):
 
 # Both of these can make LLVM go wrong, so they are rare: a few hits in a thousand cases are enough
 # to find the bug within seconds, and more would spend the run on finding it again.
-_PROMISE_CHANCE = 0.03
-_SELF_USE_CHANCE = 0.03
+_PROMISE_CHANCE = 0.02
+_SELF_USE_CHANCE = 0.015
 
 # The operations that keep what is needed, and a few that may need one more bit or many.
 _OPERATIONS = {
@@ -195,7 +195,7 @@ class Graph:
         e, choices = self.e, self.choices
         vector = self.vector(self.expression(size - 1, need, inner), need)
         indices = [node for node, _ in self.nodes if node.literal is None]
-        if indices and choices.chance(0.1):
+        if indices and choices.chance(0.04):
             index = e.binary("and", choices.pick(indices), e.constant(self.wide, 1))
             self.keep(index, Need.UNSIGNED)
             vector = self._with_lane(vector, index)

@@ -1,0 +1,18 @@
+; RUN: opt -S '-passes=require<profile-summary>,function(select-optimize)' -mtriple=x86_64 -mcpu=x86-64 -disable-loop-level-heuristics -mispredict-default-rate=0 %s
+; The freeze moves into the loop, and each lap may then see another value.
+; BUG: wrong-value on 15 16 19 22
+; DEPARTURE: select-optimize-sinks-freeze
+
+define i8 @f(i8 %a, i1 noundef %c) {
+entry:
+  %fixed = freeze i8 %a
+  br label %loop
+loop:
+  %again = phi i1 [ true, %entry ], [ false, %loop ]
+  %sum = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %s = select i1 %c, i8 %fixed, i8 7, !prof !{!"branch_weights", i32 1, i32 2000}
+  %next = xor i8 %sum, %s
+  br i1 %again, label %loop, label %done
+done:
+  ret i8 %next
+}

@@ -1,0 +1,72 @@
+"""Runs .ll files whose comments say what a transform's twin must do. Import it as `twin_cases`.
+
+In a folder `cases`, the comments before each function hold any of:
+
+    ; CHECK: text       the result has this text, after that of the CHECK before
+    ; CHECK-NOT: text   the result does not have this text
+    ; REMARK: name      the twin gives this remark
+    ; UNCHANGED         the pass does not fire; without this line it must
+
+In a folder `bugs`, a file has `; BUG: kind on MAJOR...`, and `; DEPARTURE: name` if 22 has the bug.
+"""
+
+import re
+from pathlib import Path
+
+import support
+from miniopt.context import RemarkKind
+from miniopt.ir import load_module, print_function
+from optdiff.case import Case, setups_in
+from optdiff.judge import Judge
+from optdiff.targets import name_for, resolve
+from optdiff.triage.hits import sift
+from optdiff.verdict import Verdict
+
+_DIRECTIVE = re.compile(r"^; (CHECK|CHECK-NOT|REMARK|UNCHANGED|BUG|DEPARTURE)\b(?!-):? ?(.*)", re.M)
+
+
+def files(test: str, folder: str) -> list[Path]:
+    found = sorted((Path(test).parent / folder).glob("*.ll"))
+    assert found
+    return found
+
+
+def check_case(path: Path) -> None:
+    """Under each RUN line, every function is sound, is opt's, and is as its comments say."""
+    text = path.read_text()
+    sections = re.findall(r"(.*?)^define [^@]*@([\w.]+)", text, re.M | re.S)
+    for setup in setups_in(text, path):
+        outcome = Judge(resolve(name_for(setup)), support.opt()).alone(Case.of(setup, text))
+        assert outcome.verdict is Verdict.AGREE, outcome.failures or outcome.note
+        result = load_module(outcome.outputs["twin"])
+        for (comments, name), judgement in zip(sections, outcome.functions, strict=True):
+            directives = _DIRECTIVE.findall(comments)
+            assert directives, f"nothing is expected of @{name}"
+            assert judgement.fired != (("UNCHANGED", "") in directives), name
+            whole = rest = print_function(result.function(name))
+            for kind, expected in directives:
+                if kind == "CHECK":
+                    assert expected in rest, whole
+                    rest = rest.partition(expected)[2]
+                elif kind == "CHECK-NOT":
+                    assert expected not in whole, whole
+                elif kind == "REMARK":
+                    assert expected in [remark.name for remark in judgement.remarks], name
+
+
+def check_bug(path: Path, releases: tuple[int, ...]) -> None:
+    """Just the listed releases go wrong, the twin is right, and its departure explains why."""
+    directives = dict(_DIRECTIVE.findall(path.read_text()))
+    kind, _, *affected = directives["BUG"].split()
+    departure, written = directives.get("DEPARTURE"), Case.read(path)
+    target = resolve(name_for(written.setup))
+    for major in releases:
+        opt = support.opt(major)
+        case = target.port(written, opt)
+        [outcome] = Judge(target, opt).batch([case])
+        hits = sift(target, opt, [case], [outcome])
+        found = [(hit.failure.verdict, hit.failure.kind, hit.cause) for hit in hits]
+        expected = [(Verdict.UPSTREAM_BUG, kind, departure or "")] * (str(major) in affected)
+        assert found == expected, (major, outcome.note)
+        departures = {r.name for r in outcome.remarks if r.kind is RemarkKind.DEPARTURE}
+        assert major < 22 or departures == {departure} - {None}
