@@ -45,6 +45,8 @@ def counted(count: int, noun: str) -> str:
 
 def headline(summary: Summary) -> str:
     new = len(summary.new_findings)
+    if not summary.runs:
+        return f"{counted(new, 'new finding')} and {len(summary.findings) - new} known"
     return (
         f"{counted(new, 'new finding')} and {len(summary.findings) - new} known in "
         f"{counted(summary.cases, 'case')} (LLVM {', '.join(summary.releases)}; "

@@ -100,7 +100,7 @@ def _guilty_step(target: Target, opt: Opt, case: Case, failure: Failure) -> tupl
 
     def fails(shorter: Case) -> bool:
         with shorter.setup.staged() as arguments:
-            if opt.refusal(arguments):
+            if opt.refusal(arguments, case.setup.triple):
                 return False
         return failure_in(lab.alone(shorter, [failure]), Verdict.UPSTREAM_BUG) is not None
 

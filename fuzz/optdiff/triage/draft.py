@@ -10,6 +10,11 @@ from optdiff.triage.finding import Finding
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+_NOISE = re.compile(
+    r"^(; ModuleID = |source_filename = |; Function Attrs: ).*\n| +; (preds = |No predecessors).*",
+    re.MULTILINE,
+)
+
 
 @cache
 def templates() -> "Environment":
@@ -17,7 +22,7 @@ def templates() -> "Environment":
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
-        autoescape=jinja2.select_autoescape(["html.jinja", "svg.jinja"]),
+        autoescape=jinja2.select_autoescape(["html.jinja"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -28,16 +33,19 @@ def templates() -> "Environment":
 
 
 def draft_report(finding: Finding) -> str:
-    setup = finding.reduced.setup
-    command = shlex.join(["opt", *(argument.replace("%S/", "") for argument in setup.arguments)])
     template = templates().get_template("report.md.jinja")
-    return template.render(finding=finding, command=command, files=setup.files)
+    return template.render(finding=finding, command=command_of(finding))
+
+
+def command_of(finding: Finding) -> str:
+    """To be run in the finding's folder."""
+    arguments = (argument.replace("%S/", "") for argument in finding.reduced.setup.arguments)
+    return shlex.join(["opt", *arguments, "reduced.ll"])
 
 
 def tidy(output: str) -> str:
     """Without the lines that opt adds to every module."""
-    noise = r"^(; ModuleID = |source_filename = |; Function Attrs: ).*\n|[ ]+; preds = .*$"
-    return re.sub(noise, "", output, flags=re.MULTILINE).strip("\n")
+    return _NOISE.sub("", output).strip("\n")
 
 
 def _fenced(text: str, language: str = "") -> str:

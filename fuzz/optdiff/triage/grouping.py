@@ -280,7 +280,8 @@ class Triage:
 def _with_entry(finding: Finding, entry: Entry | None) -> Finding:
     if entry is None:
         return replace(finding, known_as="")
-    return replace(finding, title=entry.title, known_as=entry.name)
+    releases = finding.releases or entry.as_finding().releases
+    return replace(finding, title=entry.title, known_as=entry.name, releases=releases)
 
 
 def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diagnosis:

@@ -63,7 +63,9 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
     try:
         case = target.port(saved, opt)
         with case.setup.staged() as arguments:
-            refusal = (target.has_twin and target.missing_from(opt)) or opt.refusal(arguments)
+            refusal = (target.has_twin and target.missing_from(opt)) or opt.refusal(
+                arguments, case.setup.triple
+            )
         if refusal:
             return Observation(NO_SUCH_PASS, refusal)
         lab = Lab(target, opt, twin=expected.verdict is not Verdict.UPSTREAM_BUG)

@@ -15,7 +15,7 @@ from optdiff.triage.finding import RECORD, Finding
 from optdiff.triage.records import DamagedError, Warn, read_all, record, record_text, write_folder
 from optdiff.triage.signature import Signature
 
-_FINDINGS = "findings"
+FINDINGS = "findings"
 _LOCK = ".findings.lock"
 
 
@@ -25,17 +25,17 @@ class Store:
     warn: Warn
 
     def folder(self, id: str) -> Path:
-        return self.out / _FINDINGS / id
+        return self.out / FINDINGS / id
 
     def findings(self) -> list[Finding]:
-        return read_all(self.out / _FINDINGS, Finding.read, self.warn)
+        return read_all(self.out / FINDINGS, Finding.read, self.warn)
 
     def locate(self, name: str) -> Path:
         """The folder of a finding given by its id, the start of its id, its folder or a file."""
         path = Path(name)
         if name and (path.is_dir() or (path.is_file() and any(path.parent.glob("*.json")))):
             return path if path.is_dir() else path.parent
-        folders = sorted((self.out / _FINDINGS).glob("[!.]*"))
+        folders = sorted((self.out / FINDINGS).glob("[!.]*"))
         match [folder for folder in folders if name and folder.name.startswith(name)]:
             case [folder]:
                 return folder
@@ -97,7 +97,7 @@ def update(folder: Path, finding: Finding) -> None:
 def _lock(folder: Path) -> FileLock:
     """In the output folder; or, for a finding that was copied out of one, in its own."""
     place = folder.resolve()
-    return FileLock((place.parent.parent if place.parent.name == _FINDINGS else place) / _LOCK)
+    return FileLock((place.parent.parent if place.parent.name == FINDINGS else place) / _LOCK)
 
 
 def _files(finding: Finding) -> Mapping[str, str]:

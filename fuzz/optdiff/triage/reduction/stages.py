@@ -86,7 +86,10 @@ def _trim_command(search: Search) -> bool:
         if search.budget.is_used_up or not (failure := search.test(candidate)):
             return False
         with candidate.setup.staged() as arguments:  # opt also exits on a command that is wrong
-            return failure.kind is not Kind.CRASH or lab.opt.refusal(arguments) is None
+            return (
+                failure.kind is not Kind.CRASH
+                or lab.opt.refusal(arguments, case.setup.triple) is None
+            )
 
     if not lab.target.has_twin and not search.budget.is_used_up:
         case = passes.minimise_pipeline(lab.opt, case, fails)
