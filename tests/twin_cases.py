@@ -13,6 +13,7 @@ In a folder `bugs`, a file has `; BUG: kind on MAJOR...`, and `; DEPARTURE: name
 import re
 from pathlib import Path
 
+import llref
 import support
 from miniopt.context import RemarkKind
 from miniopt.ir import load_module, print_function
@@ -63,7 +64,7 @@ def check_bug(path: Path, releases: tuple[int, ...]) -> None:
     for major in releases:
         opt = support.opt(major)
         case = target.port(written, opt)
-        [outcome] = Judge(target, opt).batch([case])
+        [outcome] = Judge(target, opt, llref.THOROUGH).batch([case])
         hits = sift(target, opt, [case], [outcome])
         found = [(hit.failure.verdict, hit.failure.kind, hit.cause) for hit in hits]
         expected = [(Verdict.UPSTREAM_BUG, kind, departure or "")] * (str(major) in affected)

@@ -3,16 +3,16 @@
 ; BUG: wrong-value on 15 16 19 22
 ; DEPARTURE: select-optimize-sinks-freeze
 
-define i8 @f(i8 %a, i1 noundef %c) {
+define i2 @f(i2 %a, i1 noundef %c) {
 entry:
-  %fixed = freeze i8 %a
+  %fixed = freeze i2 %a
   br label %loop
 loop:
   %again = phi i1 [ true, %entry ], [ false, %loop ]
-  %sum = phi i8 [ 0, %entry ], [ %next, %loop ]
-  %s = select i1 %c, i8 %fixed, i8 7, !prof !{!"branch_weights", i32 1, i32 2000}
-  %next = xor i8 %sum, %s
+  %sum = phi i2 [ 0, %entry ], [ %next, %loop ]
+  %s = select i1 %c, i2 %fixed, i2 1, !prof !{!"branch_weights", i32 1, i32 2000}
+  %next = xor i2 %sum, %s
   br i1 %again, label %loop, label %done
 done:
-  ret i8 %next
+  ret i2 %next
 }
