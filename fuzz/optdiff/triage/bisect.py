@@ -10,11 +10,11 @@ from optdiff.targets.target import Target
 from optdiff.triage import pipelines
 from optdiff.triage.finding import Finding
 from optdiff.triage.hits import Hit
-from optdiff.triage.lab import Lab, failure_in
-from optdiff.triage.reduction.passes import failing_prefix
+from optdiff.triage.identity import steps_to_blame
+from optdiff.triage.lab import Lab
 from optdiff.triage.replay import UNAVAILABLE, Observation, observe
 from optdiff.triage.stacks import stack_of
-from optdiff.verdict import Failure, Verdict
+from optdiff.verdict import Failure
 
 RELEASES = tuple(range(13, 23))
 
@@ -85,7 +85,10 @@ def bisect(
     guilty = pipeline = None
     for name, one in reversed(seen.items()):
         if one.case and one.failure:
-            guilty, pipeline = _guilty_step(target, opts[name], one.case, one.failure)
+            hit = Hit(one.case, one.failure)
+            steps = steps_to_blame(Lab(target, opts[name]).suited_to([hit]), hit)
+            guilty = steps[-1].name if steps else target.name
+            pipeline = pipelines.spell(steps) or one.case.setup.passes
             break
     return Bisection(
         {name: seen.get(name) or Observation(UNAVAILABLE, str(o)) for name, o in releases.items()},
@@ -93,18 +96,3 @@ def bisect(
         guilty,
         pipeline,
     )
-
-
-def _guilty_step(target: Target, opt: Opt, case: Case, failure: Failure) -> tuple[str, str]:
-    lab = Lab(target, opt, twin=False).suited_to([Hit(case, failure)])
-
-    def fails(shorter: Case) -> bool:
-        with shorter.setup.staged() as arguments:
-            if opt.refusal(arguments, case.setup.triple):
-                return False
-        return failure_in(lab.alone(shorter, [failure]), Verdict.UPSTREAM_BUG) is not None
-
-    steps = [] if target.has_twin else failing_prefix(opt, case, fails)
-    if not steps:
-        return target.name, case.setup.passes
-    return steps[-1].name, pipelines.spell(steps)

@@ -11,6 +11,7 @@ from llref.upstream import Opt
 from miniopt.context import UsageError
 from optdiff import targets
 from optdiff.targets.target import Target
+from optdiff.triage import pipelines
 from optdiff.triage.corpus import Corpus, Entry
 from optdiff.triage.finding import Finding
 from optdiff.triage.hits import Hit
@@ -20,6 +21,7 @@ from optdiff.triage.identity import (
     diagnose,
     finding_of,
     quick_signature,
+    steps_to_blame,
     title_of,
 )
 from optdiff.triage.known import suspects
@@ -36,6 +38,7 @@ from optdiff.verdict import Kind, Verdict
 # their number. A flood then takes an ever smaller share of the run, but is still sampled.
 _FIRST_STEPS = 2 * DEFAULT_STEPS
 _STEPS_BY_ROOT = 1000
+_STEPS_TO_BLAME = 200  # about a dozen starts of opt
 
 
 @dataclass(frozen=True)
@@ -177,7 +180,11 @@ class Triage:
         for hit, residue in zip(hits, lookalike.test(lab, hits), strict=True):
             if residue is not None or lookalike not in experience.lookalikes:
                 rest.append(residue or hit)
-            elif not lookalike.claim() or Budget(self.steps, deadline).is_late:
+            elif Budget(self.steps, deadline).is_late:
+                sightings.append(expected)
+            elif _blames_another_pass(lab, hit, lookalike.signature, experience):
+                rest.append(hit)
+            elif not lookalike.claim():
                 sightings.append(expected)
             elif confirmed := self._confirm(lab, replace(hit, shrinker=None)):
                 budget = Budget(self.steps, deadline)
@@ -275,6 +282,16 @@ class Triage:
         self.store.add(finding)
         what = finding.verdict, finding.kind, bool(finding.known_as), finding.title
         return Sighting(finding.id, target, *what, self.store.folder(finding.id))
+
+
+def _blames_another_pass(lab: Lab, hit: Hit, expected: Signature, experience: _Experience) -> bool:
+    """In a long pipeline, taking a common pattern out may upset some other pass's bug."""
+    passes = hit.case.setup.passes
+    is_long = "<O" in passes or sum(not step.is_idle for step in pipelines.parse(passes)) > 1
+    if expected.cause or not is_long or not experience.can_afford_more:
+        return False
+    experience.steps += _STEPS_TO_BLAME
+    return any(step.name != expected.guilty for step in steps_to_blame(lab, hit)[-1:])
 
 
 def _with_entry(finding: Finding, entry: Entry | None) -> Finding:

@@ -14,8 +14,9 @@ from optdiff.triage.finding import Finding
 from optdiff.triage.focus import rewritten
 from optdiff.triage.hits import Hit, find_causes, without_cause
 from optdiff.triage.lab import Lab, failure_in, is_cleared
+from optdiff.triage.pipelines import Step
 from optdiff.triage.reduction import canonical
-from optdiff.triage.reduction.passes import last_pass
+from optdiff.triage.reduction.passes import failing_prefix, last_pass
 from optdiff.triage.reduction.search import Budget, Specimen
 from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction, reduce
 from optdiff.triage.reproducer import reproducer
@@ -72,6 +73,19 @@ def quick_signature(lab: Lab, hit: Hit) -> Signature | None:
 def guilty_pass(lab: Lab, case: Case) -> str:
     """Of a case whose pipeline ends with it."""
     return lab.target.name if lab.target.has_twin else last_pass(case.setup) or lab.target.name
+
+
+def steps_to_blame(lab: Lab, hit: Hit) -> list[Step]:
+    """The start of a pipeline, up to the first pass after which the case is wrong."""
+
+    def fails(shorter: Case) -> bool:
+        with shorter.setup.staged() as arguments:
+            if lab.opt.refusal(arguments, shorter.setup.triple):
+                return False
+        [outcome] = lab.outcomes([shorter], [hit.failure])
+        return failure_in(outcome, hit.failure.verdict, hit.failure.function) is not None
+
+    return [] if lab.target.has_twin else failing_prefix(lab.opt, hit.case, fails)
 
 
 def diagnose(lab: Lab, hit: Hit, budget: Budget) -> Diagnosis:
