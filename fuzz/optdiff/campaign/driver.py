@@ -111,8 +111,8 @@ class Driver:
         while self._local.has_room and (filing := self._schedule.take_filing()):
             target, places = filing
             batches = [self._waiting.pop((target, place)) for place in places]
-            memory, deadline = self._memories.get(target), self._deadline(target)
-            self._local.start(Filing(batches, self._run.out, self._corpus, memory, deadline))
+            memory, deadlines = self._memories.get(target), self._deadlines(target)
+            self._local.start(Filing(batches, self._run.out, self._corpus, memory, *deadlines))
         is_late = self._now() > self._timetable.last_batch
         while self._judges.has_room and (batch := self._schedule.take_batch(is_late=is_late)):
             self._running[batch] = self._now()
@@ -120,16 +120,20 @@ class Driver:
             seconds_left = (self._timetable.last_batch - self._now()) / 2
             self._judges.start(Judging(batch, self._run.settings.timeout, seconds_left))
 
-    def _deadline(self, target: str) -> float | None:
-        """When reduction must stop: one target's findings may not eat the others' time."""
-        budget = self._run.settings.time
+    def _deadlines(self, target: str) -> tuple[float | None, float | None]:
+        """When reduction must stop, for any hit and for one whose cause is known.
+
+        One target's findings may not eat the others' time, and reducing bugs that have a name
+        already may not take over half of its own.
+        """
+        budget, targets = self._run.settings.time, self._run.targets
         if budget is None or self._timetable.reducing == math.inf:
-            return None
-        share = budget * self._local.size / len(self._run.targets)
-        allowance = max(share - self._schedule.spent(target), share / 2)
-        if len(self._run.targets) == 1:
-            return self._origin + self._timetable.reducing
-        return self._origin + min(self._now() + allowance, self._timetable.reducing)
+            return None, None
+        share, end = budget * self._local.size / len(targets), self._timetable.reducing
+        if len(targets) > 1:
+            end = min(end, self._now() + max(share - self._schedule.spent(target), share / 2))
+        named_end = min(end, self._now() + share / 2 - targets[target].triage_seconds)
+        return self._origin + end, self._origin + named_end
 
     def _is_over(self) -> bool:
         now, timetable, run = self._now(), self._timetable, self._run

@@ -166,6 +166,8 @@ class Filing:
     corpus: Corpus
     memory: Triage | None
     deadline: float | None
+    named_deadline: float | None
+    """For hits whose cause is known. Cutting their reduction short does not change their id."""
 
     def __call__(self, worker: Worker) -> Filed:
         started, target = time.monotonic(), self.batches[0].batch.target
@@ -192,10 +194,11 @@ class Filing:
             return True
 
         catches = [catch for judged in self.batches for catch in judged.hits]
-        if not file(catches, self.deadline):
-            for catch in catches:
+        for is_named, deadline in ((True, self.named_deadline), (False, self.deadline)):
+            group = [catch for catch in catches if bool(catch.hit.cause) is is_named]
+            for catch in group if group and not file(group, deadline) else ():
                 # A step of the reduction may be what kills; then the hit is saved unreduced.
-                if not file([catch], self.deadline) and not file([catch], 0):
+                if not file([catch], deadline) and not file([catch], 0):
                     file([replace(catch, is_fatal=True)], 0)
         places = [judged.batch.place for judged in self.batches]
         return Filed(target, places, found, desk.memory, time.monotonic() - started, notices)
