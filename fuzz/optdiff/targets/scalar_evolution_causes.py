@@ -12,6 +12,9 @@ def _affected(module: Module, departure: Departure) -> list[tuple[Evolution, Loo
     found = []
     for function in module.definitions:
         evolution = Evolution(function)
+        for instruction in function.instructions():  # as when opt classifies every value
+            if evolution.width_of(instruction.type):
+                evolution.translator.of(instruction)
         found += [(evolution, loop) for name, loop in evolution.survey() if name is departure]
     return found
 

@@ -18,7 +18,7 @@ from llref.effort import FUZZ, THOROUGH, Effort
 from llref.execution import Executable, Sweep
 from llref.semantics.inputs import Input
 from llref.semantics.machine import Status
-from llref.upstream.formulas import Operator
+from llref.upstream.formulas import Formula, Operator
 from llref.upstream.trip_counts import Claim
 from miniopt.ir import Function
 
@@ -86,22 +86,15 @@ def _differences(
             evident.append((a, b))
         elif {a.count.operator, b.count.operator} != {Operator.CONSTANT}:
             doubtful.append((a, b))
-        elif not _same_constant(a, b):
+        elif not _same_constant(a.count, b.count):
             evident.append((a, b))
     return evident, doubtful
 
 
-def _same_constant(a: Claim, b: Claim) -> bool:
-    """One without a type is read in the other's."""
-    assert a.count and b.count
-    numbers = {
-        count.number % (1 << width) if count.number < 0 and width else count.number
-        for count, width in (
-            (a.count, a.count.width or b.count.width),
-            (b.count, b.count.width or a.count.width),
-        )
-    }
-    return len(numbers) == 1
+def _same_constant(a: Formula, b: Formula) -> bool:
+    """A negative one without a type stands for itself plus some power of two."""
+    low, high = sorted(c.number % (1 << c.width) if c.width else c.number for c in (a, b))
+    return low == high or (low < 0 <= high and (high - low).bit_count() == 1 and high >= -low)
 
 
 def _is_defined(sweep: Sweep) -> NDArray[np.bool_]:

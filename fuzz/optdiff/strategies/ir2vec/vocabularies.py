@@ -36,12 +36,13 @@ def _standard_vocabulary() -> str:
 
 
 def _draw_setup(choices: Choices, base: Setup) -> Setup:
+    kind = choices.pick(("", Kind.SYMBOLIC, Kind.FLOW_AWARE, Kind.FLOW_AWARE))
     setup = _with_vocabulary(base, _vocabulary(choices, choices.pick((2, 1, 2, 3, 3, 5))))
-    if kind := choices.pick(("", Kind.SYMBOLIC, Kind.FLOW_AWARE, Kind.FLOW_AWARE)):
+    if kind:
         setup = setup.with_flags(f"-ir2vec-kind={kind}")
     weights = list(_WEIGHTS)
     for flag in WEIGHT_FLAGS:
-        if choices.chance(0.65):
+        if choices.chance(0.55):
             setup = setup.with_flags(f"-{flag}={weights.pop(choices.below(len(weights)))}")
     return setup
 

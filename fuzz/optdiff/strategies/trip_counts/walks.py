@@ -144,12 +144,13 @@ def shadow(e: Emitter, walk: Walk) -> Walk:
 def closing(e: Emitter, width: int) -> Walk:
     """Two counters that are compared with each other."""
     choices = e.choices
-    predicate = choices.pick((*_RISING, "slt", "ult"))
+    predicate = choices.pick((*_RISING, "slt", "ult", "ult", "ult"))
     walks = []
     for rising in (True, choices.chance(0.25)):
         stride = _stride(e, width, rising)
         start = invariant(e, width, 0.7 if walks else 0.3, (20, 9) if walks else (0, 1))
-        advance = _adding(e, stride, _flags(e, predicate, rising))
+        flags = _flags(e, predicate, rising) or _flags(e, predicate, rising)
+        advance = _adding(e, stride, flags)
         walks.append(Walk(start, advance, predicate, start, stride=stride))
     walks[0].bound = walks[1]
     return walks[0]
@@ -158,7 +159,7 @@ def closing(e: Emitter, width: int) -> Walk:
 def shifting(e: Emitter, width: int) -> Walk:
     """A shift recurrence, or something that is nearly one and must stay unknown."""
     choices, width = e.choices, max(width, 2)
-    opcode, start = choices.pick(scalars.SHIFTS), invariant(e, width, 0.85)
+    opcode, start = choices.pick((*scalars.SHIFTS, "ashr")), invariant(e, width, 0.85)
     settled, top = 0, 1 << width - 1
     if opcode == "ashr":
         match choices.below(5):
@@ -173,11 +174,13 @@ def shifting(e: Emitter, width: int) -> Walk:
         return e.constant(width, choices.pick((1, 1, 1, choices.between(1, width - 1))))
 
     by, flags = amount(), e.flags(opcode, 0.05)
-    peeled = choices.pick(("", "", "", "", opcode, opcode, choices.pick(scalars.SHIFTS)))
+    # Only an `ashr` can settle elsewhere than at zero, so its near misses matter most.
+    other = choices.pick(scalars.SHIFTS)
+    peeled = choices.pick(("", "", "", opcode, opcode, other, other if settled else ""))
     again = amount() if peeled else by
     predicate, bound = "ne", e.constant(width, settled)
     match choices.below(14):
-        case 5:
+        case kind if kind == 5 or (kind >= 11 and opcode == "ashr"):
             bound = e.constant(width, ~settled)
         case 6:
             predicate, bound = choices.pick(scalars.PREDICATES), e.constant(width)
