@@ -87,7 +87,7 @@ def programs(setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         weights=_WEIGHTS,
         snippets=((partial(group, steering=steering), 3),),
         required=(lambda e: e.choices.pick(shapes)(e, steering),),
-        size=(20, 40),
+        size=(16, 36),
         loop_chance=0.15,
         guards=(Guard.FULL,) * 4 + (Guard.DIVISORS,) * 4 + (Guard.NONE,),
         function_attributes=_ATTRIBUTES + _other_processors(setup.triple),

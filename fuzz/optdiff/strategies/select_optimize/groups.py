@@ -14,7 +14,7 @@ from optdiff.strategies.emitter import Emitter
 
 # The chance of each shape on which LLVM 22 emits invalid IR. Such a case stops its whole batch,
 # and finding it there costs as much as a hundred other cases.
-RARE = 0.004
+RARE = 0.001
 _STEPS = ("udiv", "add", "mul", "xor", "urem", "sdiv", "shl", "srem", "umin", "load", "cast")
 _COSTLY_STEPS = ("udiv", "urem", "load", "mul", "sdiv", "udiv", "add", "xor")
 _SIGN_TESTS = (("slt", 0), ("sgt", -1), ("sle", -1), ("sge", 0))

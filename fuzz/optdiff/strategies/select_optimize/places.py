@@ -47,7 +47,7 @@ def chain_through_loop(e: Emitter, steering: Steering) -> None:
     widths = member_widths(e, (1, 1, 1, 2, 2, 3))
     starts = [e.value(widths[0]), e.operand(e.width())]
     early = GroupWriter(e, steering, widths) if choices.chance(0.15) else None
-    cell = _cell(e) if choices.chance(2 * RARE) else None
+    cell = _cell(e) if choices.chance(6 * RARE) else None
 
     def body(phis: Sequence[Val]) -> list[Val]:
         mark, (carried, other) = len(e.scope), phis
@@ -132,7 +132,7 @@ def across_blocks(e: Emitter, steering: Steering) -> None:
     def leaking(phis: Sequence[Val]) -> list[Val]:
         """The group's last member is used only after the loop."""
         mark = len(e.scope)
-        writer = GroupWriter(e, steering, [width] * (1 + choices.chance(20 * RARE)))
+        writer = GroupWriter(e, steering, [width] * (1 + choices.chance(40 * RARE)))
         *others, last = writer.write(test_of(e, chain(e, phis[0], 3, costly=True)), [far])
         leaked.append(last)
         last.used = True

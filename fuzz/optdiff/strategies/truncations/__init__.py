@@ -53,7 +53,7 @@ def truncation_profile(legal: Sequence[int]) -> Profile:
         weights={**SCALAR, Feature.MEMORY: 1},
         snippets=((truncation, 2),),
         required=(truncation, _maybe_idiom),
-        size=(20, 36),
-        loop_chance=0.5,
+        size=(18, 34),
+        loop_chance=0.65,
         function_attributes=("",) * 299 + ("noinline optnone",),
     )
