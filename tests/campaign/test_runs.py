@@ -125,6 +125,7 @@ def test_a_worker_that_is_killed_from_outside_costs_nothing(fuzz, reference):
         (["dce", "--shard", "3/2"], "is not I/N"),
         (["dce", "--shard", "1/4", "--cases", 3], "too few for 4 shards"),
         (["dce", "--seeds", "missing.ll"], "missing.ll"),
+        (["dce", "--scheduler", "nonsense://x"], "unknown address scheme"),
         (["--resume"], "has no run to resume"),
         (["dce", "--out", "/dev/null/out"], "cannot write /dev/null/out"),
     ],
