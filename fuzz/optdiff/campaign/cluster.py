@@ -37,7 +37,7 @@ class Cluster:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we say what matters
         try:
             # A client that is given a malformed address hangs when it is collected.
-            distributed.comm.get_address_host_port(address)
+            distributed.comm.addressing.get_address_host_port(address)
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
