@@ -1,4 +1,4 @@
-"""Runs .ll files whose comments say what a transform's twin must do. Import it as `twin_cases`.
+"""Puts a transform's twin through written and generated cases. Import it as `twin_cases`.
 
 In a folder `cases`, the comments before each function hold any of:
 
@@ -10,18 +10,23 @@ In a folder `cases`, the comments before each function hold any of:
 In a folder `bugs`, a file has `; BUG: kind on MAJOR...`, and `; DEPARTURE: name` if 22 has the bug.
 """
 
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import llref
 import support
 from miniopt.context import RemarkKind
 from miniopt.ir import load_module, print_function
+from miniopt.pipeline import parse_arguments
 from optdiff.case import Case, setups_in
 from optdiff.judge import Judge
+from optdiff.strategies.batches import Source
 from optdiff.targets import name_for, resolve
 from optdiff.triage.hits import sift
-from optdiff.verdict import Verdict
+from optdiff.verdict import Outcome, Verdict
 
 _DIRECTIVE = re.compile(r"^; (CHECK|CHECK-NOT|REMARK|UNCHANGED|BUG|DEPARTURE)\b(?!-):? ?(.*)", re.M)
 
@@ -69,5 +74,42 @@ def check_bug(path: Path, releases: tuple[int, ...]) -> None:
         found = [(hit.failure.verdict, hit.failure.kind, hit.cause) for hit in hits]
         expected = [(Verdict.UPSTREAM_BUG, kind, departure or "")] * (str(major) in affected)
         assert found == expected, (major, outcome.note)
-        departures = {r.name for r in outcome.remarks if r.kind is RemarkKind.DEPARTURE}
-        assert major < 22 or departures == {departure} - {None}
+    assert departures(written) == {departure} - {None}
+
+
+def departures(case: Case) -> set[str]:
+    context = parse_arguments(case.setup.arguments).run(load_module(case.source))
+    return {remark.name for remark in context.remarks if remark.kind is RemarkKind.DEPARTURE}
+
+
+def fuzz(target, cases: int, each=None, major=22, fixed_since=False) -> list[Outcome]:
+    """Takes `each` cases of a batch. Only opt may be wrong, and only for a cause that is known.
+
+    With `fixed_since`, the release has bugs of its own, for which the twin has no departure.
+    """
+    opt, outcomes = support.opt(major), []
+    source, each = Source(target, opt.dialect, seed=1), min(each or target.batch_size, cases)
+    for index in range(cases // each):
+        batch = source.batch(index, each)
+        judged = Judge(target, opt).batch(batch)
+        for hit in sift(target, opt, batch, judged):
+            assert hit.failure.verdict is Verdict.UPSTREAM_BUG, hit.failure.detail
+            assert hit.cause or fixed_since, hit.case.file_text
+        outcomes += judged
+    assert all(outcome.verdict is not Verdict.UNSUPPORTED for outcome in outcomes)
+    return outcomes
+
+
+def impl_bugs_with(table: str, fault: str) -> set[str]:
+    """The kinds of impl-bug in the first batch, with one of the benchmarks' faults planted."""
+
+    def python(*arguments: str) -> str:
+        options = {"cwd": support.ROOT / "benchmarks", "text": True, "input": ""}
+        return subprocess.check_output([sys.executable, *arguments], timeout=300, **options)
+
+    names = python("-c", f"from faults.{table} import FAULTS\nfor f in FAULTS: print(f.name)")
+    index = names.splitlines().index(fault)
+    hits = json.loads(python("-m", "faults", table, str(index), str(support.opt().path), "1"))[
+        "hits"
+    ]
+    return {kind for _, verdict, kind in hits if verdict == Verdict.IMPL_BUG}

@@ -87,6 +87,7 @@ FAULTS = [
         f"{_BITS}.values",
         "case Freeze(source) if query.is_never_poison(source):",
         "case Freeze(source):",
+        strict=True,  # a freeze may give a value that fits, so narrowing mostly stays right
     ),
     Fault(
         "forgets the carry out of a sum",

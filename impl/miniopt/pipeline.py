@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 
 from miniopt.context import PassContext, UsageError
-from miniopt.ir import Module, attribute_value
+from miniopt.ir import InvalidIR, Module, attribute_value, normalize
 from miniopt.ir.reader import llvm_binding
 
 
@@ -39,6 +39,8 @@ _DRIVER_OPTIONS = frozenset(
     {"o", "passes", "p", "mtriple", "mcpu", "mattr", "data-layout"}
     | {"pass-remarks", "pass-remarks-missed", "pass-remarks-analysis"}
 )
+# How the passes' flags end that take a value, which may then be the next argument.
+_VALUED_ENDINGS = ("-threshold", "-multiplier", "-rate", "-iterations", "-path", "-kind", "-weight")
 _LEGACY_NAMES = {name: name for name in PASSES} | {"scalar-evolution": "print<scalar-evolution>"}
 
 
@@ -91,7 +93,7 @@ def parse_arguments(arguments: Sequence[str]) -> Pipeline:
             files.append(argument)
             continue
         name, equals, value = argument.lstrip("-").partition("=")
-        if name in _DRIVER_OPTIONS and not equals:
+        if not equals and (name in _DRIVER_OPTIONS or name.endswith(_VALUED_ENDINGS)):
             value = _value_after(argument, rest)
         elif not equals:
             value = "true"
@@ -104,6 +106,8 @@ def parse_arguments(arguments: Sequence[str]) -> Pipeline:
         else:
             flags[name] = value
     _check_flags(flags, passes)
+    if "data-layout" in flags:
+        _check_layout(flags["data-layout"])
     return Pipeline(tuple(passes), flags, tuple(files))
 
 
@@ -147,6 +151,13 @@ def _check_flags(flags: Iterable[str], passes: Sequence[str]) -> None:
         if flag not in known:
             hint = "".join(f"; did you mean -{near}?" for near in get_close_matches(flag, known, 1))
             raise UsageError(f"unknown flag -{flag}{hint}")
+
+
+def _check_layout(layout: str) -> None:
+    try:
+        normalize('target datalayout = "{}"'.format(re.sub(r"[^-\w:]", "?", layout)))
+    except InvalidIR:
+        raise UsageError(f"-data-layout takes one such as e-n8:16:32:64, not '{layout}'") from None
 
 
 def _with_string(attributes: tuple[str, ...], key: str, value: str) -> tuple[str, ...]:
