@@ -24,7 +24,8 @@ from miniopt.ir import Function
 
 __all__ = ["Audit", "Refutation", "audit"]
 
-_SUSPECTS = 3
+_SUSPECT = np.uint64(Signal.FIRST | Signal.SECOND)
+_TRIES = 3
 """How many runs of each sort go to the interpreter."""
 _PATIENCE = 16
 """A few of the runs that use up their fuel get this many times as much."""
@@ -105,6 +106,7 @@ class _Search:
     def __init__(self, code: Instrumented, effort: Effort) -> None:
         self._code, self._effort = code, effort
         self._executable = Executable(code.function)
+        self._hinted: list[Sweep] = []
         self._sweeps: list[Sweep] = []
         self._witnesses: dict[tuple[object, ...], Witness] = {}
         self._is_unsettled = False
@@ -112,14 +114,14 @@ class _Search:
     def sweep(self, hints: Sequence[Input]) -> Sweep:
         """Gives the main sweep. The hints, and a few long runs with more fuel, are tried too."""
         if hints:
-            self._sweeps.append(self._executable.sweep(THOROUGH, hints))
+            self._hinted.append(self._executable.sweep(THOROUGH, hints))
         main = self._executable.sweep(self._effort)
         self._sweeps.append(main)
         starved = (main.status == Status.OUT_OF_FUEL) & (main.doubt == 0)
-        suspect = main.flags & np.uint64(Signal.FIRST | Signal.SECOND) != 0
+        suspect = main.flags & _SUSPECT != 0
         rows = np.flatnonzero(starved & suspect if self._evidence() else starved)
         if len(rows):
-            inputs = [main.input(row) for row in rows[:: len(rows) // _SUSPECTS + 1]]
+            inputs = [main.input(row) for row in rows[:: len(rows) // _TRIES + 1]]
             patient = replace(self._effort, fuel=_PATIENCE * self._effort.fuel)
             self._sweeps.append(self._executable.sweep(patient, inputs))
         return main
@@ -134,6 +136,11 @@ class _Search:
             return False, "a claim seems false on a run that is too long to confirm"
         if runs := self._evidence():
             return True, f"held to the iterations counted on {runs:,} inputs"
+        # A hint once refuted a claim, so it matters that it no longer does.
+        for sweep in self._hinted:
+            ran = np.isin(sweep.status, (Status.RETURNED, Status.OUT_OF_FUEL))
+            if np.any(ran & (sweep.flags & _SUSPECT == 0)):
+                return True, "no claim is refuted on the given input"
         if any(np.any(sweep.status == Status.RETURNED) for sweep in self._sweeps):
             return False, "no defined run that ends enters a loop of which something is claimed"
         return False, "on every input the function has UB, does not end or is not modelled"
@@ -157,10 +164,10 @@ class _Search:
             if not ends and all(map(must_end, self._code.loops.preorder())):
                 return
             # The last sweep has given the endless suspects their second chance.
-            for sweep in self._sweeps if ends else self._sweeps[-1:]:
+            for sweep in (*self._hinted, *self._sweeps[0 if ends else -1 :]):
                 flagged = sweep.flags & np.uint64(side) != 0
                 rows = np.flatnonzero(flagged & (sweep.status == status) & (sweep.doubt == 0))
                 if len(rows):
                     poisoned = sweep.table.cells[:, rows, 0].any(axis=0)
-                    for row in rows[np.lexsort((sweep.laps[rows], poisoned))][:_SUSPECTS]:
+                    for row in rows[np.lexsort((sweep.laps[rows], poisoned))][:_TRIES]:
                         yield sweep.input(row), int(sweep.laps[row]), ends

@@ -89,7 +89,7 @@ def counting(e: Emitter, width: int) -> Walk:
         near = (10, 7, 30) if rising else (0, 0, 1, -1, 3)
         # Between two arbitrary constants, a wide counter takes longer than any run may.
         is_fixed = start.literal is not None and (width > 8 or predicate == "ne")
-        bound = invariant(e, tested_width, 0.95 if is_fixed else 0.75 if rising else 0.4, near)
+        bound = invariant(e, tested_width, 0.95 if is_fixed else 0.8 if rising else 0.5, near)
     return Walk(
         start, _adding(e, stride, _flags(e, predicate, rising)), predicate, bound, view, stride
     )

@@ -55,15 +55,9 @@ class Division:
             return dividend
         if node := self._evolution.existing(Quotient, dividend, divisor):
             return node
-        if isinstance(divisor, Const):
-            if divisor.value and (simpler := self._by_constant(dividend, divisor.value)):
-                return simpler
-        elif isinstance(dividend, Product) and dividend.flags & NUW:
-            factors = list(dividend.operands)
-            if divisor in factors and divisor.is_nonzero:
-                factors.remove(divisor)
-                return dividend.rebuilt(factors)
-        return self._evolution.intern(Quotient, dividend, divisor)
+        by = divisor.value if isinstance(divisor, Const) else 0
+        simpler = self._by_constant(dividend, by) if by else None
+        return simpler or self._evolution.intern(Quotient, dividend, divisor)
 
     def _by_constant(self, dividend: Expr, divisor: int) -> Expr | None:
         match dividend:

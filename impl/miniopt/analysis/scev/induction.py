@@ -65,9 +65,9 @@ def _stepping(
     owner = phi if flags and not checked and not flow.poison_is_fatal(phi, loop) else None
     result = evolution.translator.record(phi, algebra.recurrence((start, step), loop, flags, owner))
     if isinstance(result, Recurrence) and result.is_affine:
-        evolution.wrapping.learn_from_ranges(result)
         if checked:
             algebra.recurrence((start + step, step), loop, flags)
+        evolution.wrapping.learn_from_ranges(result)
     return result
 
 

@@ -105,9 +105,10 @@ def _closing_speed(question: Question, counter: Recurrence, end: Expr, sign: Sig
     falling = question.affine(end)
     if not (falling and falling.flags and counter.step.is_positive and falling.step.is_negative):
         return None
-    drop = -falling.step.least(SIGNED)
-    if counter.step.most(SIGNED) + drop > SIGNED.highest(end.width):
-        return None
+    speed, drop, wide = counter.step - falling.step, -falling.step.least(SIGNED), 2 * end.width
+    rise, fall = (step.resized(wide, SIGNED) for step in (counter.step, falling.step))
+    if speed.resized(wide, SIGNED) is not rise - fall:
+        return None  # it may overflow
     # The end is above the counter before its last step, which must not take it past the bottom.
     has_room = counter.start.least(sign) + 1 - drop >= sign.lowest(end.width)
     if (
@@ -115,7 +116,7 @@ def _closing_speed(question: Question, counter: Recurrence, end: Expr, sign: Sig
         or (sign is SIGNED and falling.flags & NSW)
         or _stops_in_time(counter, falling, sign)
     ):
-        return counter.step - falling.step
+        return speed
     end.evolution.depart(Departure.FALLING_BOUND, question.loop)
     return None
 
