@@ -21,7 +21,6 @@ from optdiff.triage.signature import WRONG_RESULTS, Signature
 
 LAYERS = 3
 """How many bugs are looked for in one case."""
-_EARLY_AUDITS = 3
 _TELLING_DETAIL = 3
 
 
@@ -53,8 +52,8 @@ class Lookalike:
         """
         self.claims += 1
         if self.loops or self.pattern.detail < _TELLING_DETAIL:
-            return self.claims <= _EARLY_AUDITS or math.isqrt(self.claims) ** 2 == self.claims
-        return self.claims.bit_count() == 1
+            return self.claims == 2 or math.isqrt(self.claims) ** 2 == self.claims
+        return self.claims.bit_count() == 1 and self.claims.bit_length() % 2 == 1  # 1, 4, 16...
 
     def remove_from(self, module: Module) -> None:
         """Takes as little as will do: the flags, or the optimizer's sight of the value, or it."""

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Kind, Verdict
 
 UNREADABLE, NO_SUCH_PASS, UNAVAILABLE = "unreadable", "no-such-pass", "unavailable"
+# A release takes an intrinsic that it does not know for any other declared function.
+_THREE_WAY = re.compile(r"@llvm\.[su]cmp\.")
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Observation:
 def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observation:
     try:
         case = target.port(saved, opt)
+        case = replace(case, setup=case.setup.with_flags(*target.flags))
         with case.setup.staged() as arguments:
             refusal = (target.has_twin and target.missing_from(opt)) or opt.refusal(
                 arguments, case.setup.triple
@@ -79,6 +82,8 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
         return Observation(verdict, failure.detail, case, failure, is_same)
     if case.text != saved.text and _promises(case) != _promises(saved):
         return Observation(UNREADABLE, "it lacks a flag or an attribute that the case uses")
+    if _THREE_WAY.search(case.text) and not opt.dialect.three_way_compare:
+        return Observation(UNREADABLE, "it lacks an intrinsic that the case uses")
     if is_cleared(outcome, verdict, expected.function):
         return Observation(Verdict.AGREE, outcome.note, case)
     notes = (j.note for j in outcome.functions if j.function == expected.function)
