@@ -78,7 +78,8 @@ class _Outliner(TransformTarget):
     def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         from optdiff.strategies.near_duplicates import near_duplicates
 
-        return near_duplicates(dialect)
+        # A triple is drawn only with the cost model on, and our tables for it are of scalars.
+        return near_duplicates(dialect, composites=not setup.triple)
 
 
 TARGET = _Outliner()

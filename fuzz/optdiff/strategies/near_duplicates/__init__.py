@@ -23,14 +23,17 @@ _COPY_COUNTS = (2, 2, 2, 2, 3, 3, 3, 4)  # some bugs need a third region, and ea
 _SPLICE_CHANCE = 0.2
 
 
-def near_duplicates(dialect: Dialect = LATEST) -> SearchStrategy[str]:
-    """Valid modules in `dialect`, without `target` lines. Every `@fN` is visible."""
-    return from_choices(partial(_write_module, dialect=dialect))
+def near_duplicates(dialect: Dialect = LATEST, composites: bool = True) -> SearchStrategy[str]:
+    """Valid modules in `dialect`, without `target` lines. Every `@fN` is visible.
+
+    With `composites`, some have vectors and aggregates.
+    """
+    return from_choices(partial(_write_module, dialect=dialect, composites=composites))
 
 
-def _write_module(choices: Choices, dialect: Dialect) -> str:
+def _write_module(choices: Choices, dialect: Dialect, composites: bool) -> str:
     unit = Unit(dialect)
-    profile, enabled = draw_mix(choices)
+    profile, enabled = draw_mix(choices, composites)
     write_function(choices, unit, draw_style(choices, profile), "f0")
     module = load_module(unit.render())
     module.directives.clear()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from optdiff.strategies.choices import Choices
 from optdiff.strategies.near_duplicates import variations as vary
 from optdiff.strategies.near_duplicates.copies import Copy
-from optdiff.strategies.near_duplicates.template import PLAIN, TANGLED
+from optdiff.strategies.near_duplicates.template import COMPOSITE, PLAIN, TANGLED
 from optdiff.strategies.profile import Profile
 
 Variation = Callable[[Copy], None]
@@ -56,7 +56,7 @@ _THEMES: tuple[tuple[Variation, ...], ...] = (
 _THEME_CHANCE = 0.25
 
 
-def draw_mix(choices: Choices) -> tuple[Profile, Sequence[Variation]]:
+def draw_mix(choices: Choices, composites: bool) -> tuple[Profile, Sequence[Variation]]:
     """How to write the function, and the variations for its copies, each repeated by its weight."""
     if choices.chance(_THEME_CHANCE):
         return TANGLED, choices.pick(_THEMES)
@@ -67,4 +67,4 @@ def draw_mix(choices: Choices) -> tuple[Profile, Sequence[Variation]]:
     for variation in _HAZARDS:
         if choices.chance(_HAZARD_CHANCE):
             enabled += [variation] * _HAZARD_WEIGHT
-    return choices.pick((PLAIN, PLAIN, TANGLED)), enabled
+    return choices.pick((PLAIN, COMPOSITE if composites else PLAIN, TANGLED)), enabled

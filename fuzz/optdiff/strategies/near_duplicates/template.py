@@ -132,8 +132,6 @@ PLAIN = Profile(
         Feature.TABLES: 1,
         Feature.POINTER_ARGUMENTS: 1,
         Feature.BULK_MEMORY: 1,
-        Feature.VECTORS: 1,
-        Feature.AGGREGATES: 1,
         Feature.HELPERS: 1,
         Feature.DECLARED_CALLS: 3,
         Feature.BRANCHES: 6,
@@ -155,3 +153,4 @@ PLAIN = Profile(
     function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline", "ssp"),
 )
 TANGLED = replace(PLAIN, required=(tangle,), size=(4, 16), loop_chance=0.08)
+COMPOSITE = replace(PLAIN, weights={**PLAIN.weights, Feature.VECTORS: 3, Feature.AGGREGATES: 2})

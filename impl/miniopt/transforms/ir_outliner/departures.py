@@ -51,7 +51,7 @@ _WHAT_LLVM_DOES = {
     Bug.LIFTED_EXIT_CODE: "turns an exit's code into an argument along with an equal constant",
     Bug.LIFTED_IMMEDIATE: "turns an operand that must be a constant into an argument",
     Bug.LIFTED_ELEMENT: "puts an argument inside a constant, in place of an equal element",
-    Bug.UNLIFTED_PHI_CONSTANT: "puts the first region's constant into another region's exit phi",
+    Bug.UNLIFTED_PHI_CONSTANT: "puts the first region's value for a constant in another's exit phi",
     Bug.SKIPPED_SELECTOR: "misnumbers an exit's cases after a scheme that stores nothing there",
     Bug.PARTIAL_SCHEME: "reuses a scheme that lacks the stores of one exit",
     Bug.UNCOUNTED_OUTPUT: "has no pointer for a value that an exit's phi also gets from outside",
@@ -92,7 +92,7 @@ def find_departures(selection: Selection) -> Iterator[Departure]:
         for bug, check in _OF_SHARINGS.items():
             if culprits := list(check(sharing)):
                 yield Departure(bug, sharing.regions, culprits)
-    if severed := [region for region in selection.obstructed if _severs_back_edge(region)]:
+    if severed := [region for region in selection.cut_loops if _severs_back_edge(region)]:
         yield Departure(Bug.SEVERED_BACK_EDGE, severed, [region.blocks[0] for region in severed])
     if unoptimized := [f for f in selection.closed if "optnone" in f.attributes]:
         yield Departure(Bug.OUTLINED_OPTNONE, (), unoptimized)
@@ -100,13 +100,7 @@ def find_departures(selection: Selection) -> Iterator[Departure]:
 
 def _severs_back_edge(region: Region) -> bool:
     """It takes an edge from the last block for one from inside, though the branch stays behind."""
-    head, last = region.blocks[0], region.blocks[-1]
-    return (
-        isinstance(region.instructions[0], Phi)
-        and region.falls_through
-        and last in head.predecessors
-        and sum(source not in region.blocks for source in head.predecessors) < 2
-    )
+    return sum(source not in region.blocks for source in region.blocks[0].predecessors) < 2
 
 
 def _columns(regions: Sequence[Region]) -> Iterator[tuple[Instruction, ...]]:
@@ -170,7 +164,8 @@ def _unlifted_phi_constant(sharing: Sharing) -> Iterator[Value]:
     for merged in (merged for phis in sharing.phis.values() for merged in phis):
         for number, _ in merged.choice if sharing.first not in merged.regions else ():
             value = sharing.first.values[number]
-            if isinstance(value, Constant) and not sharing.agree_on(number, merged.regions):
+            own = (region.values[number] for region in merged.regions)
+            if any(isinstance(other, Constant) and other is not value for other in own):
                 yield value
 
 

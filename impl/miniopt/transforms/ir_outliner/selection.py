@@ -8,7 +8,7 @@ from typing import Self
 
 from miniopt.analysis.similarity import Group, InstructionSequence, Matching, similar_groups
 from miniopt.context import PassContext, Remark, RemarkKind
-from miniopt.ir import Call, Function, Instruction, Module, attribute_value
+from miniopt.ir import Call, Function, Instruction, Module, Phi, attribute_value
 from miniopt.transforms.ir_outliner.constants import blocks_with_addresses
 from miniopt.transforms.ir_outliner.dead_code import DeadCode
 from miniopt.transforms.ir_outliner.plans import Plan, plan
@@ -54,8 +54,8 @@ class Selection:
     sharings: list[Sharing] = field(default_factory=list)
     """One for each function to create, in order."""
     refusals: list[Refusal] = field(default_factory=list)
-    obstructed: list[Region] = field(default_factory=list)
-    """Those that were considered, and cannot become a function."""
+    cut_loops: list[Region] = field(default_factory=list)
+    """Those that start with a loop's phis, and stop inside a block that leads back to them."""
     closed: dict[Function, None] = field(default_factory=dict)
     """The functions that hold a repeat, but forbid outlining."""
     remarks: list[Remark] = field(default_factory=list)
@@ -106,6 +106,12 @@ class _Selector:
         """
         groups = sorted(similar_groups(self._sequence), key=lambda g: -g.length * len(g.starts))
         starts = [self._usable_starts(group) for group in groups]
+        self._selection.cut_loops = [
+            Region(group.candidate(start))
+            for group, usable in zip(groups, starts, strict=True)
+            for start in usable
+            if self._cuts_loop(start, group.length)
+        ]
         queue = [
             (-self._estimator.best_gain(group, starts[rank]) if self._estimator else -1, rank)
             for rank, group in enumerate(groups)
@@ -134,7 +140,6 @@ class _Selector:
         regions = [Region(group.candidate(start)) for start in starts]
         for region in regions:
             if region.obstacle:
-                self._selection.obstructed.append(region)
                 self._miss("not-extractable", region, region.obstacle)
         return plan(regions)
 
@@ -152,6 +157,11 @@ class _Selector:
             elif (function := self._sequence.instructions[start].function) in self._closed:
                 self._selection.closed[function] = None
         return usable
+
+    def _cuts_loop(self, start: int, length: int) -> bool:
+        code = self._sequence.instructions
+        first, last = code[start], code[start + length - 1]
+        return isinstance(first, Phi) and not last.is_terminator and last.block in first.blocks
 
     def _is_free(self, start: int, length: int) -> bool:
         return self._taken.find(1, start, start + length) < 0
