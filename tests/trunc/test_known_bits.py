@@ -11,7 +11,7 @@ from miniopt.analysis.known_bits import BitAnalysis, KnownBits, arithmetic
 from miniopt.ir import BinaryOp, IntType, load_module, splat
 from miniopt.ir.structure import Matcher
 from miniopt.transforms.instsimplify import simplify_function
-from optdiff.strategies import Profile, programs
+from optdiff.strategies import Profile, programs, scalars
 from optdiff.strategies.choices import example
 from optdiff.strategies.truncations.bounds import bounded
 from optdiff.strategies.truncations.tangles import tangle
@@ -128,15 +128,15 @@ def test_simplification_refines():
 
 def test_constants_fold_as_in_llvm():
     random, functions = Random(1), []
-    opcodes = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor".split()
-    intrinsics = "umin smax uadd.sat ssub.sat abs ctlz cttz ctpop bitreverse fshl fshr".split()
+    opcodes = [*scalars.ARITHMETIC, *scalars.DIVISIONS, *scalars.SHIFTS, *scalars.BITWISE]
+    intrinsics = [*scalars.EXTREMES, *scalars.SATURATING[:4], *scalars.UNARY[:5], *scalars.FUNNELS]
     for number, name in enumerate((opcodes + intrinsics) * 12):
         width = random.choice((1, 4, 8, 65))
         t, top = f"i{width}", 1 << width - 1
         a, b, c = (
             random.choice((0, 1, -1, top, top - 1, random.randrange(2 * top))) for _ in "abc"
         )
-        rest = [f"{t} {b}", f"{t} {c}"][: 2 if name[:3] == "fsh" else name not in intrinsics[7:]]
+        rest = [f"{t} {b}", f"{t} {c}"][: 2 if name[:3] == "fsh" else name not in scalars.UNARY]
         rest = [f"i1 {b % 2}"] if name in ("abs", "ctlz", "cttz") else rest
         call = f"call {t} @llvm.{name}({', '.join([f'{t} {a}', *rest])})"
         body = f"{name} {t} {a}, {b}" if name in opcodes else call

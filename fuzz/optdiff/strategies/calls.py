@@ -29,6 +29,12 @@ def observe_by_call(e: Emitter, value: Val) -> None:
     e.effect(f"call {_declared(e, 'observe', 'void', value.type)}({value})", value)
 
 
+def through_call(e: Emitter, value: Val) -> Val:
+    """The result of a declared function of `value`, which may or may not have effects."""
+    callee = _declared(e, e.choices.pick(("pure", "observe", "unknown")), value.type, value.type)
+    return e.emit(value.width, f"call {callee}({value})", value)
+
+
 def declared_call(e: Emitter) -> None:
     value = e.value(0, e.choices.chance(0.7))
     match e.choices.pick(("pure", "pure", "observe", "unknown", "inspect", "update")):

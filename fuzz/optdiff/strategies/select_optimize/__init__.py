@@ -96,7 +96,18 @@ def programs(setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         attributes = tuple(f"{a} {debug_info.SUBPROGRAM}" for a in profile.function_attributes)
         profile = replace(profile, function_attributes=attributes)
     if setup.triple.endswith(_PROFILED):
-        counts = (*(1000,) * 6, 0, 1, _COLD_COUNT, _COLD_COUNT + 1, 15, 21, 30, _HOT_COUNT - 1, _HOT_COUNT)
+        counts = (
+            *(1000,) * 6,
+            0,
+            1,
+            _COLD_COUNT,
+            _COLD_COUNT + 1,
+            15,
+            21,
+            30,
+            _HOT_COUNT - 1,
+            _HOT_COUNT,
+        )
         attributes = tuple(f'!prof !{{!"function_entry_count", i64 {n}}}' for n in counts)
         profile = replace(profile, function_attributes=(*attributes, ""))
 

@@ -8,17 +8,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from miniopt.transforms.select_optimize.options import Options
-from optdiff.strategies import debug_info, memory, scalars
+from optdiff.strategies import calls, debug_info, memory, scalars
 from optdiff.strategies.draft import Val
 from optdiff.strategies.emitter import Emitter
 
 # The chance of each shape on which LLVM 22 emits invalid IR. Such a case stops its whole batch,
 # and finding it there costs as much as a hundred other cases.
 RARE = 0.001
-_STEPS = ("udiv", "add", "mul", "xor", "urem", "sdiv", "shl", "srem", "umin", "load", "cast")
+_STEPS = (
+    "udiv",
+    "add",
+    "mul",
+    "xor",
+    "urem",
+    "sdiv",
+    "shl",
+    "srem",
+    "umin",
+    "load",
+    "cast",
+    "cast",
+)
 _COSTLY_STEPS = ("udiv", "urem", "load", "mul", "sdiv", "udiv", "add", "xor")
 _SIGN_TESTS = (("slt", 0), ("sgt", -1), ("sle", -1), ("sge", 0))
-_NEAR_SIGN_TESTS = (("sle", 0), ("sgt", 0), ("slt", -1), ("ult", 0))
+_NEAR_SIGN_TESTS = (("sle", 0), ("sgt", 0), ("slt", -1), ("sge", -1))
 
 
 @dataclass(frozen=True)
@@ -54,7 +67,9 @@ def chain(e: Emitter, start: Val, length: int, costly: bool = False) -> Val:
                 value = e.binary("udiv", value, e.constant(width, -1))
             case "load":
                 value = e.resize(_lookup(e, value), width)
-            case "cast" if e.choices.chance(0.2):
+            case "cast" if e.choices.chance(0.3):
+                value = calls.through_call(e, value)
+            case "cast" if e.choices.chance(0.3):
                 value = e.freeze(value)
             case "cast":
                 value = e.resize(e.resize(value, e.width()), width)
@@ -84,9 +99,9 @@ def operand(e: Emitter, width: int) -> Val:
 def test_of(e: Emitter, value: Val | None = None) -> Test:
     """On `value`, if one is given. Nothing keeps poison out: a select may take it."""
     choices = e.choices
-    if choices.chance(0.25):
+    if choices.chance(0.3):
         value = value or e.value()
-        predicate, bound = choices.pick(_NEAR_SIGN_TESTS if choices.chance(0.1) else _SIGN_TESTS)
+        predicate, bound = choices.pick(_NEAR_SIGN_TESTS if choices.chance(0.25) else _SIGN_TESTS)
         flags = e.flags("icmp", 0.02)
         return Test(e.icmp(predicate, value, e.constant(value.width, bound), flags), value)
     if value is None:
@@ -195,7 +210,7 @@ class GroupWriter:
 
     def _operation(self, test: Test, condition: Val, base: Val) -> Val:
         e, choices, width = self._e, self._e.choices, base.width
-        if test.signed and test.signed.width == width and choices.chance(0.75):
+        if test.signed and test.signed.width == width and choices.chance(0.85):
             amount = e.constant(width, width - 1 - choices.chance(0.05))
             mark = len(e.scope)
             shift = e.binary(choices.pick(("lshr", "ashr")), test.signed, amount)
@@ -237,9 +252,10 @@ def obstacle(e: Emitter) -> None:
 
 
 def group(e: Emitter, steering: Steering) -> None:
-    writer = GroupWriter(e, steering, member_widths(e), eager=e.choices.chance(0.7))
+    widths = member_widths(e)
+    writer = GroupWriter(e, steering, widths, eager=e.choices.chance(0.7))
     obstacle(e)
-    members = writer.write(test_of(e))
+    members = writer.write(test_of(e, e.value(widths[0]) if e.choices.chance(0.4) else None))
     conditions = [member for member in members if member.width == 1]
     if conditions and e.choices.chance(0.5):  # a group whose condition another one computes
         GroupWriter(e, steering, member_widths(e, (1, 2))).write(Test(conditions[0]))
