@@ -83,7 +83,8 @@ def tampered(tmp_path, before, after):
     script.touch(0o755)
     script.write_text(
         f'#!/bin/sh\ncase "$*" in --version) exec "{support.opt().path}" "$@";; esac\n'
-        f"""{{ sed '{before}' | "{support.opt().path}" "$@" 2>&1 >&3 | sed '{after}' >&2; }} 3>&1\n"""
+        f"""{{ sed '{before}' | "{support.opt().path}" "$@" 2>&1 >&3 |\n"""
+        f"sed '{after}' >&2; }} 3>&1\n"
     )
     (tmp_path / "f.ll").write_text(DIAMOND)
     result = support.optdiff(

@@ -133,7 +133,8 @@ def test_an_opt_that_understates_a_bound_is_caught(tmp_path):
     opt = tmp_path / "opt"
     opt.touch(0o755)
     opt.write_text(
-        f'#!/bin/sh\n{{ "{support.opt().path}" "$@" 2>&1 >&3 | sed "s/is i6 6/is i6 5/" >&2; }} 3>&1\n'
+        f'#!/bin/sh\n{{ "{support.opt().path}" "$@" 2>&1 >&3 |\n'
+        'sed "s/is i6 6/is i6 5/" >&2; } 3>&1\n'
     )
     (tmp_path / "shift.ll").write_text(loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 0"))
     result = support.optdiff("check", tmp_path / "shift.ll", "--passes", NAME, "--opt", opt)

@@ -1,4 +1,4 @@
-"""The target `ir2vec`. Nothing can execute a vector, so opt is right unless it breaks an invariant."""
+"""The target `ir2vec`. No vector can be executed, so opt is right unless it breaks an invariant."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ def _with_debug_information(metadata: dict[str, str]) -> tuple[dict[str, str], s
         version: '!{i32 2, !"Debug Info Version", i32 3}',
         file: '!DIFile(filename: "padding.c", directory: "")',
         unit: f"distinct !DICompileUnit(language: DW_LANG_C99, file: {file})",
-        scope: f'distinct !DISubprogram(name: "padding", spFlags: DISPFlagDefinition, unit: {unit})',
+        scope: f"distinct !DISubprogram(spFlags: DISPFlagDefinition, unit: {unit})",
     }
     lists = {"!llvm.dbg.cu": unit}
     if not any('!"Debug Info Version"' in node for node in metadata.values()):
@@ -73,7 +73,7 @@ def _with_debug_information(metadata: dict[str, str]) -> tuple[dict[str, str], s
 
 
 def _add_dead_blocks(function: Function) -> list[Block]:
-    """One early in the layout that uses a live value and leads into live code, and one at the end."""
+    """An early one that uses a live value and leads into live code, and one at the end."""
     joins = [block for block in function.blocks[1:] if block.instructions[0].opcode not in _PADS]
     values: list[Value] = [i for i in function.instructions() if isinstance(i.type, IntType)]
     early = function.add_block(Block("padding"), after=function.entry)

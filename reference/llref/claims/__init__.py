@@ -99,7 +99,7 @@ def _same_constant(a: Formula, b: Formula) -> bool:
 
 
 def _is_defined(sweep: Sweep) -> NDArray[np.bool_]:
-    return np.logical_and(sweep.status == Status.RETURNED, sweep.doubt == 0)
+    return np.asarray((sweep.status == Status.RETURNED) & (sweep.doubt == 0))
 
 
 class _Search:

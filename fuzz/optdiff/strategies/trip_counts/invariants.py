@@ -124,7 +124,7 @@ def _choice(e: Emitter, x: Val) -> Val:
     e.branch(test, then, join)
     e.enter(then)
     if second.origin and second.origin[0] == "add" and choices.chance(0.5):
-        first = e.binary("add", *second.origin[1])
+        first = e.binary("add", second.origin[1][0], second.origin[1][1])
     e.jump(join)
     e.enter(join)
     phi = e.phi(second)

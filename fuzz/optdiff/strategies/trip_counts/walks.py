@@ -145,7 +145,7 @@ def closing(e: Emitter, width: int) -> Walk:
     """Two counters that are compared with each other."""
     choices = e.choices
     predicate = choices.pick((*_RISING, "slt", "ult", "ult", "ult"))
-    walks = []
+    walks: list[Walk] = []
     for rising in (True, choices.chance(0.25)):
         stride = _stride(e, width, rising)
         start = invariant(e, width, 0.7 if walks else 0.3, (20, 9) if walks else (0, 1))

@@ -84,9 +84,12 @@ def selected(
         return translator.of(if_true if condition.value else if_false)
     if isinstance(condition, ICmp) and isinstance(if_true.type, IntType):
         test = translator.comparison(condition, True)
-        if test and test.lhs.width <= if_true.type.width:
-            if found := _by_comparison(test, translator.of(if_true), translator.of(if_false)):
-                return found
+        if (
+            test
+            and test.lhs.width <= if_true.type.width
+            and (found := _by_comparison(test, translator.of(if_true), translator.of(if_false)))
+        ):
+            return found
     if if_true.type is not I1:
         return None
     # With one constant arm this is a short-circuit operator: c + (test umin_seq (x - c)).

@@ -129,7 +129,6 @@ class Evolution:
         """Records where LLVM would have one recurrence with flags that only some of it earned."""
         for loop, nodes in self._dependents.items():
             flags_by_shape: dict[tuple[Expr, ...], int] = {}
-            for node in nodes:
-                if isinstance(node, Recurrence) and node.loop is loop:
-                    if flags_by_shape.setdefault(node.operands, node.flags) != node.flags:
-                        self.depart(Departure.BORROWED_FLAG, loop)
+            for node in (n for n in nodes if isinstance(n, Recurrence) and n.loop is loop):
+                if flags_by_shape.setdefault(node.operands, node.flags) != node.flags:
+                    self.depart(Departure.BORROWED_FLAG, loop)

@@ -93,10 +93,7 @@ class ExitSolver:
 
     def _combined(self, opcode: str, a: Value, b: Value, lazy: bool, control: Control) -> Limit:
         either_leaves = (opcode == "or") == self._exit_if
-        if either_leaves or control is Control.PARTIAL:
-            control = Control.PARTIAL
-        else:
-            control = Control.JOINT
+        control = Control.PARTIAL if either_leaves or control is Control.PARTIAL else Control.JOINT
         first, second = self._condition(a, control), self._condition(b, control)
         for constant, own, other in ((b, second, first), (a, first, second)):
             if isinstance(constant, ConstantInt):

@@ -11,7 +11,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from miniopt.analysis.loops import Loop
-from miniopt.analysis.scev.ranges import NSW, NUW, NW, SIGNED, UNSIGNED, Range, Sign, to_signed
+from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range, Sign, to_signed
 from miniopt.ir import Argument, Instruction, PointerType, Value
 
 if TYPE_CHECKING:

@@ -32,7 +32,8 @@ _FARTHEST = 64
 def conjuncts(condition: Condition) -> Iterator[Condition]:
     """The parts of a true `and` or a false `or`."""
     value, truth = condition
-    pending, seen = [value], set()
+    pending = [value]
+    seen: set[Value] = set()
     while pending and len(seen) < _FARTHEST:
         value = pending.pop()
         if value in seen:
@@ -78,7 +79,8 @@ class Flow:
         source, target = loop.predecessor, loop.header
         while source:
             yield source, target
-            source, target = single_predecessor(source), source
+            target = source
+            source = single_predecessor(target)
             if source is None and (around := self._evolution.loops.loop_of(target)):
                 source, target = around.predecessor, around.header
 

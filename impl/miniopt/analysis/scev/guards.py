@@ -36,8 +36,8 @@ class Guards:
                     self._divisors[dividend] = divisor
         for fact in facts:
             self._learn(fact)
-        for dividend, divisor in self._divisors.items():
-            self._replacements[dividend] = self.apply(dividend) // divisor * divisor
+        for multiple, divisor in self._divisors.items():
+            self._replacements[multiple] = self.apply(multiple) // divisor * divisor
         if len(self._replacements) > 1:
             for expr in list(self._replacements):
                 replacement = self._replacements.pop(expr)
@@ -111,9 +111,9 @@ class Guards:
             return found
         if isinstance(expr, Extension) and expr.sign is UNSIGNED:
             for known, replacement in self._replacements.items():
-                if isinstance(known, Extension) and known.sign is UNSIGNED:
-                    if known.source is expr.source and known.width < expr.width:
-                        return replacement.resized(expr.width)
+                is_narrower = isinstance(known, Extension) and known.width < expr.width
+                if is_narrower and known.resized(expr.width) is expr:
+                    return replacement.resized(expr.width)
         return expr.mapped(self.apply)
 
     def _apply_to_sum(self, total: Sum) -> Expr | None:

@@ -103,7 +103,7 @@ def _most_steps_up(start: Expr, stride: Expr, end: Expr, sign: Sign) -> int | No
 def _closing_speed(question: Question, counter: Recurrence, end: Expr, sign: Sign) -> Expr | None:
     """How fast a rising counter and a falling end approach each other."""
     falling = question.affine(end)
-    if not (falling and falling.flags and counter.step.is_positive and falling.step.is_negative):
+    if not (falling and counter.step.is_positive and falling.step.is_negative):
         return None
     speed, drop, wide = counter.step - falling.step, -falling.step.least(SIGNED), 2 * end.width
     rise, fall = (step.resized(wide, SIGNED) for step in (counter.step, falling.step))
@@ -116,7 +116,7 @@ def _closing_speed(question: Question, counter: Recurrence, end: Expr, sign: Sig
         or (sign is SIGNED and falling.flags & NSW)
         or _stops_in_time(counter, falling, sign)
     ):
-        return speed
+        return speed if falling.flags else None
     end.evolution.depart(Departure.FALLING_BOUND, question.loop)
     return None
 

@@ -71,7 +71,7 @@ def _states(loop: Loop, wanted: list[Phi]) -> Iterator[_State]:
     while True:
         yield state
         values = dict(state)
-        state = {phi: new and _evaluate(new, values) for phi, new in updates.items()}
+        state = {phi: _evaluate(new, values) if new else None for phi, new in updates.items()}
 
 
 def _evaluate(value: Value, values: dict[Value, Constant | None]) -> Constant | None:

@@ -128,10 +128,10 @@ class Translator:
                 return self._cast(instruction)
             case Phi():
                 loop = evolution.loops.loop_of(instruction.block)
+                found = None
                 if loop and loop.header is instruction.block:
-                    if found := induction_variable(evolution, instruction, loop):
-                        return found
-                return choices.merged(evolution, instruction)
+                    found = induction_variable(evolution, instruction, loop)
+                return found or choices.merged(evolution, instruction)
             case Select(condition, if_true, if_false):
                 return choices.selected(evolution, condition, if_true, if_false)
             case GetElementPtr():
@@ -139,7 +139,8 @@ class Translator:
             case ExtractValue(aggregate=Call() as call, path=(0,)):
                 name = intrinsic_name(call)
                 if name.endswith(".with.overflow"):
-                    return self._arithmetic(name[1:4], *map(self.of, call.arguments), 0)
+                    a, b = map(self.of, call.arguments)
+                    return self._arithmetic(name[1:4], a, b, 0)
             case CallBase():
                 return self._call(instruction)
         return None
@@ -209,10 +210,9 @@ class Translator:
             return ~self.of(value)
         match value:
             case BinaryOp("and", _, ConstantInt(value=kept)) if kept == mask:
-                field = self.of(value)
-                if isinstance(field, Extension) and field.sign is UNSIGNED:
-                    if mask == (1 << field.source.width) - 1:
-                        return (~field.source).resized(width)
+                match self.of(value):
+                    case Extension(low, sign) if sign is UNSIGNED and mask == (1 << low.width) - 1:
+                        return (~low).resized(width)
         return None
 
     def _sign_extended_field(self, value: Value, amount: int, width: int) -> Expr | None:

@@ -67,10 +67,14 @@ class Wrapping:
         for gap in map(start.constant, (-2, -1, 1, 2)):
             shape = (start - gap, step), recurrence.loop, recurrence.owner
             neighbour = self._evolution.existing(Recurrence, *shape)
-            if neighbour and neighbour.flags & sign.flag and (room := room_for_step(gap, sign)):
-                if self._evolution.prover.holds(Comparison(room[0], neighbour, room[1])):
-                    recurrence.learn(sign.flag)
-                    return True
+            if (
+                neighbour
+                and neighbour.flags & sign.flag
+                and (room := room_for_step(gap, sign))
+                and self._evolution.prover.holds(Comparison(room[0], neighbour, room[1]))
+            ):
+                recurrence.learn(sign.flag)
+                return True
         return False
 
     def _ends_in_time(self, recurrence: Recurrence, sign: Sign, step_sign: Sign) -> bool:
