@@ -18,6 +18,15 @@ DIVIDES = function("%a = add i8 %x, 9", "%r = udiv i8 %a, %y", name="divides")
 DIVIDES_TOO = function("%a = udiv i8 %y, 3", "%r = mul i8 %a, %x", name="divides_too")
 SHIFTS = function("%a = ashr i8 %x, 2", "%r = sub i8 %y, %a", name="shifts")
 BOTH = function("%a = ashr i8 %x, 2", "%r = udiv i8 %a, %y", name="both")
+INVERTED = r"'s/= freeze i1 \(%[a-z0-9.]*\)/= xor i1 \1, true/'"
+CHOICE = """
+define i8 @f(i8 %x, i8 %y, i1 %c) {{
+  %slow = udiv i8 %x, %y
+  %r = select i1 %c, i8 {}, i8 %y, !prof !0
+  ret i8 %r
+}}
+!0 = !{{!"branch_weights", i32 {}, i32 {}}}
+"""
 
 
 def test_two_bugs_of_one_pass_and_kind_are_two_findings_whatever_the_order(tmp_path):
@@ -59,6 +68,19 @@ def test_a_twins_remark_does_not_excuse_a_second_bug(tmp_path):
 
     assert verdicts(opt()) == [True]
     assert verdicts(find_opt(faulty(tmp_path, "'s/= xor /= or /'"))) == [False]
+
+
+def test_under_a_twin_one_fault_is_one_finding_however_the_pass_came_to_fire(tmp_path):
+    target, build = resolve("select-optimize"), find_opt(faulty(tmp_path, INVERTED))
+    setup = target.setup(build.dialect).with_flags("-mtriple=x86_64-linux-gnu")
+    ways = {"%x": (1, 1000), "%slow": (1, 9)}  # predictable; a costly operand that is cold
+    cases = [Case.of(setup, CHOICE.format(arm, *weights)) for arm, weights in ways.items()]
+    hits = sift(target, build, cases, Judge(target, build).batch(cases))
+    filing = (Triage(build, Corpus(), Store(tmp_path / "out", print)) for _ in hits)
+    [[one], [other]] = (
+        triage.file(target, [hit]) for triage, hit in zip(filing, hits, strict=True)
+    )
+    assert one.id == other.id
 
 
 def test_a_failure_that_needs_its_batch_is_saved_whole(tmp_path):

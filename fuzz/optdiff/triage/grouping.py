@@ -10,6 +10,7 @@ from pathlib import Path
 from llref.upstream import Opt
 from miniopt.context import UsageError
 from optdiff import targets
+from optdiff.case import Case
 from optdiff.targets.target import Target
 from optdiff.triage import pipelines
 from optdiff.triage.corpus import Corpus, Entry
@@ -21,6 +22,7 @@ from optdiff.triage.identity import (
     diagnose,
     finding_of,
     quick_signature,
+    signature_by_difference,
     steps_to_blame,
     title_of,
 )
@@ -80,6 +82,8 @@ class Triage:
     """For the reduction of one hit."""
     _filed: dict[tuple[str, ...], Sighting] = field(default_factory=dict)
     _experience: dict[tuple[str, Verdict], _Experience] = field(default_factory=dict)
+    _differences: dict[Case, Signature | None] = field(default_factory=dict)
+    """Of the hits at hand."""
 
     def file(
         self, target: Target, hits: Sequence[Hit], deadline: float | None = None
@@ -140,6 +144,7 @@ class Triage:
     ) -> list[Sighting]:
         sightings: list[Sighting] = []
         experience.hits += len(hits)
+        hits = [hit for hit in hits if not self._differs_alike(lab, hit, sightings)]
         for lookalike in list(experience.lookalikes):
             hits = self._recognise(lab, hits, lookalike, experience, sightings, deadline)
         while hits:
@@ -157,6 +162,7 @@ class Triage:
                     break
                 sighting, learnt = examined
                 sightings.append(sighting)
+                hits = [hit for hit in hits if not self._differs_alike(lab, hit, sightings)]
                 if learnt is None:
                     break
                 hits = self._recognise(lab, hits, learnt, experience, sightings, deadline)
@@ -164,7 +170,19 @@ class Triage:
                 if rest is None or rest is hit:
                     break
                 hit = rest  # it fails without this bug too
+        self._differences.clear()
         return sightings
+
+    def _differs_alike(self, lab: Lab, hit: Hit, sightings: list[Sighting]) -> bool:
+        """Adds a sighting if opt and the twin differ just as on a case that has been reduced."""
+        if hit.case not in self._differences:
+            self._differences[hit.case] = signature_by_difference(lab, hit)
+        signature = self._differences[hit.case]
+        sighting = self._filed.get(signature.key) if signature else None
+        if sighting is None or sighting.known:  # that takes more: a new bug may add no operation
+            return False
+        sightings.append(sighting)
+        return True
 
     def _recognise(
         self,
@@ -301,12 +319,13 @@ def _with_entry(finding: Finding, entry: Entry | None) -> Finding:
     return replace(finding, title=entry.title, known_as=entry.name, releases=releases)
 
 
-def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diagnosis:
-    """A known bug is not reduced again: the corpus has a small case, if that fails alike."""
-    specimen, case = Specimen(hit.case, hit.failure), None
-    if entry.target == lab.target.name:
-        case = lab.target.port(entry.case, lab.opt)
-        [outcome] = lab.outcomes([case], [entry.failure])
-        if failure := failure_in(outcome, hit.failure.verdict, kinds=[hit.failure.kind]):
-            specimen = Specimen(case, failure)
-    return Diagnosis(signature, Reduction(specimen, specimen, is_minimal=specimen.case is case))
+def _from_corpus(lab: Lab, hit: Hit, signature: Signature, entry: Entry) -> Diagnosis | None:
+    """A known bug is not reduced again if the corpus has a case that fails alike."""
+    if entry.target != lab.target.name:
+        return None
+    case = lab.target.port(entry.case, lab.opt)
+    [outcome] = lab.outcomes([case], [entry.failure])
+    if (failure := failure_in(outcome, hit.failure.verdict, kinds=[hit.failure.kind])) is None:
+        return None
+    specimen = Specimen(case, failure)
+    return Diagnosis(signature, Reduction(specimen, specimen, is_minimal=True))

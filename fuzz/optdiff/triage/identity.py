@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from llref.upstream import DEFAULT_MAJOR
 from miniopt.ir import InvalidIR, load_module, print_module
 from optdiff import targets
 from optdiff.case import Case
 from optdiff.judge import Unreadable
+from optdiff.triage.difference import difference
 from optdiff.triage.finding import Finding
 from optdiff.triage.focus import rewritten
 from optdiff.triage.hits import Hit, find_causes, without_cause
@@ -37,6 +39,7 @@ _SYMPTOMS = {
     Kind.DIVERGENCE: "Twin differs from opt",
 }
 _TITLE_OPERATIONS = 4
+_COMPARED = WRONG_RESULTS | {Kind.DIVERGENCE}
 
 
 @dataclass(frozen=True)
@@ -105,15 +108,31 @@ def _signature_by_shape(lab: Lab, specimen: Specimen) -> Signature:
     module = canonical.read(case.text)
     canonical.rename_locals(module)
     canonical.rename_globals(module)
-    text = print_module(module)
-    places: tuple[int, ...] = ()
-    if failure.kind in WRONG_RESULTS and lab.target.shares_module:
-        outputs = lab.alone(replace(case, text=lab.opt.dialect.print(module))).outputs
-        with suppress(InvalidIR, KeyError):  # under other names, it may crash
-            result = load_module(outputs["twin" if failure.verdict is Verdict.IMPL_BUG else "opt"])
-            places = rewritten(module, result)
-    guilty = guilty_pass(lab, case)
-    return Signature(failure.verdict, failure.kind, guilty, essence=text, rewritten=places)
+    signature = Signature(
+        failure.verdict, failure.kind, guilty_pass(lab, case), essence=print_module(module)
+    )
+    if failure.kind not in _COMPARED or not lab.target.transforms:
+        return signature
+    outputs = lab.alone(replace(case, text=lab.opt.dialect.print(module))).outputs
+    with suppress(InvalidIR, KeyError):  # under other names, it may crash
+        result = load_module(outputs["twin" if failure.verdict is Verdict.IMPL_BUG else "opt"])
+        signature = replace(signature, rewritten=rewritten(module, result))
+    return replace(signature, difference=difference(outputs)) if _has_peer(lab) else signature
+
+
+def _has_peer(lab: Lab) -> bool:
+    """An older release than the one that the twins follow differs from them in much else."""
+    return lab.target.has_twin and lab.target.transforms and lab.opt.major >= DEFAULT_MAJOR
+
+
+def signature_by_difference(lab: Lab, hit: Hit) -> Signature | None:
+    """Of a hit as it stands. It equals its reduced case's if that bug is all that differs."""
+    failure = hit.failure
+    if not _has_peer(lab) or failure.kind not in _COMPARED:
+        return None
+    differing = difference(lab.alone(hit.case, [failure]).outputs)
+    signature = Signature(failure.verdict, failure.kind, lab.target.name, difference=differing)
+    return signature if differing else None
 
 
 def _causes_of(lab: Lab, specimen: Specimen) -> Iterator[str]:

@@ -148,8 +148,8 @@ def failure_in(
 
 def is_cleared(outcome: Outcome, verdict: Verdict, function: str = "") -> bool:
     """Whether one side is shown to be right. A case that gives no evidence clears nobody."""
-    judged = [j for j in outcome.functions if j.function == function] or [outcome]
-    undecided = judged[0].verdict in (Verdict.INCONCLUSIVE, Verdict.UNSUPPORTED)
+    judged = next((j.verdict for j in outcome.functions if j.function == function), outcome.verdict)
+    undecided = judged in (Verdict.INCONCLUSIVE, Verdict.UNSUPPORTED)
     return not undecided and failure_in(outcome, verdict, function) is None
 
 

@@ -32,6 +32,8 @@ class Signature:
     """The smallest IR that still goes wrong. Only the shape of its focus counts."""
     rewritten: tuple[int, ...] = ()
     """The places of the instructions in it that the pass changes."""
+    difference: tuple[str, ...] = ()
+    """Between what opt and a twin make of it. Where there is one, it counts and not the shape."""
 
     @property
     def focus(self) -> Focus:
@@ -45,7 +47,7 @@ class Signature:
             return self.verdict, "miscompilation" if is_wrong else "breakdown", self.cause
         if self.stack:
             return self.verdict, self.kind, self.stack
-        shape = sorted(shape_of(self.focus))
+        shape = self.difference or sorted(shape_of(self.focus))
         return self.verdict, "miscompilation" if is_wrong else self.kind, self.guilty, *shape
 
     def id(self, attempt: int = 0) -> str:
@@ -61,5 +63,6 @@ class Signature:
             str(data.get(name, "")) for name in ("guilty", "cause", "stack", "essence")
         )
         places = tuple(map(int, data.get("rewritten", ())))
+        differing = tuple(map(str, data.get("difference", ())))
         verdict, kind = Verdict(data["verdict"]), Kind(data["kind"])
-        return Signature(verdict, kind, guilty, cause, stack, essence, places)
+        return Signature(verdict, kind, guilty, cause, stack, essence, places, differing)

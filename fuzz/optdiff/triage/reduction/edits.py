@@ -13,6 +13,7 @@ from miniopt.ir import (
     BinaryOp,
     Call,
     ConstantInt,
+    Function,
     ICmp,
     Instruction,
     Jump,
@@ -214,7 +215,8 @@ def _decorations(module: Module) -> Iterator[_Proposal]:
         flagged = [item for item in code if flag in item.flags]
         for group in [flagged, *([item] for item in flagged)]:
             yield partial(actions.drop_flag, flag), group
-    holders = [*module.functions, *(a for f in module.functions for a in f.arguments)]
+    arguments = [argument for function in module.functions for argument in function.arguments]
+    holders: list[Function | Argument] = [*module.functions, *arguments]
     yield partial(actions.drop_attribute, None), holders
     for holder in holders:
         for attribute in (None, *holder.attributes):

@@ -11,7 +11,7 @@ from optdiff.triage.pipelines import Step
 
 Attempt = Callable[[Case], bool]
 """Whether a case still fails in the same way."""
-_NEEDED_FLAGS = ("S", "disable-output", "passes", "opaque-pointers", "load-pass-plugin")
+_NEEDED_FLAGS = ("S", "disable-output", "passes", "load-pass-plugin")
 
 
 def with_steps(case: Case, steps: Sequence[Step]) -> Case:

@@ -76,7 +76,7 @@ def drop_lanes(module: Module) -> None:
 def _rewrite(module: Module, change: Callable[[str], str]) -> None:
     lines: list[str] = []
     for line in print_module(module).splitlines():
-        line = line if line.startswith("target ") else change(line)
+        line = line if line.startswith("target ") or '!{!"' in line else change(line)
         if not (line.startswith("declare ") and line in lines):
             lines.append(line)
     vars(module).update(vars(parse_module("\n".join(lines) + "\n")))
