@@ -56,7 +56,7 @@ FAULTS = [
         "sinks a call with effects",
         _SINKING,
         "    if has_side_effects(instruction):\n        return False\n",
-        "",
+        "    if has_side_effects(instruction):\n        return isinstance(instruction, CallBase)\n",
     ),
     Fault(
         "calls a weight on the threshold predictable",

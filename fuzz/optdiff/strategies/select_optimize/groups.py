@@ -191,8 +191,8 @@ class GroupWriter:
 
     def _negate(self, test: Test) -> Val:
         e = self._e
-        operands = [test.condition, e.constant(1, 1)]
-        return hidden(e, len(e.scope), e.binary("xor", *operands[:: e.choices.pick((1, 1, 1, -1))]))
+        lhs, rhs = (test.condition, e.constant(1, 1))[:: e.choices.pick((1, 1, 1, -1))]
+        return hidden(e, len(e.scope), e.binary("xor", lhs, rhs))
 
     def _select(self, condition: Val, first: Val, second: Val, lopsided: bool) -> Val:
         e = self._e

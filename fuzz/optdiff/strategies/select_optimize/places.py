@@ -1,10 +1,12 @@
 """Groups in the places that have rules of their own: inner loops, latches and other blocks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from optdiff.strategies import branches, loops
 from optdiff.strategies.draft import Val
 from optdiff.strategies.emitter import Emitter
+from optdiff.strategies.profile import Snippet
 from optdiff.strategies.select_optimize.groups import (
     RARE,
     GroupWriter,
@@ -63,7 +65,8 @@ def chain_through_loop(e: Emitter, steering: Steering) -> None:
             _accumulate(e, cell, update)
         if choices.chance(0.2):
             e.room = 6
-            choices.pick((branches.diamond, branches.early_exit, lambda e: group(e, steering)))(e)
+            another: Snippet = partial(group, steering=steering)
+            choices.pick((branches.diamond, branches.early_exit, another))(e)
         return _settled(e, mark, [update, other])
 
     loops.loop(e, starts, body, _counter(e, 6) if cell else None)

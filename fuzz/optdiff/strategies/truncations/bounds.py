@@ -176,9 +176,9 @@ def _joined(e: Emitter, x: Val, bits: int) -> Val:
     choices, before = e.choices, e.block
     other, join = e.label("else"), e.label("join")
     limit = _limit(e, x.width, bits)
-    predicate, *sides = choices.pick((("ult", x, limit), ("uge", x, limit), ("ugt", limit, x)))
+    predicate, lhs, rhs = choices.pick((("ult", x, limit), ("uge", x, limit), ("ugt", limit, x)))
     targets = (other, join) if (predicate == "uge") != choices.chance(0.1) else (join, other)
-    e.branch(e.icmp(predicate, *sides), *targets)
+    e.branch(e.icmp(predicate, lhs, rhs), *targets)
     e.enter(other)
     fallback = _masked(e, x, bits)
     e.jump(join)

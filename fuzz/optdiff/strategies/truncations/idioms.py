@@ -27,8 +27,8 @@ def shifted_zero_test(e: Emitter) -> None:
     x = e.value()
     chain = scalars.operate(e, "shl", x, e.operand(x.width), flag_chance=0.7)
     for _ in range(e.choices.between(1, 2)):
-        pair = chain, e.value(x.width)
-        chain = e.binary("or", *pair[:: e.choices.pick((1, -1))], e.flags("or"))
+        lhs, rhs = (chain, e.value(x.width))[:: e.choices.pick((1, -1))]
+        chain = e.binary("or", lhs, rhs, e.flags("or"))
     e.icmp(e.choices.pick(("eq", "ne", "eq", "sgt")), chain, _near(e, x.width, 0))
 
 
@@ -44,7 +44,8 @@ def guarded_funnel_shift(e: Emitter) -> None:
         e.binary("shl", high, amount if left else rest),
         e.binary("lshr", low, rest if left else amount),
     )
-    whole = e.binary("or", *halves[:: choices.pick((1, -1))])
+    first, second = halves[:: choices.pick((1, -1))]
+    whole = e.binary("or", first, second)
     e.jump(join)
     e.enter(join)
     e.phi(high if left != choices.chance(0.15) else low).set(shift, whole)
