@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from miniopt.context import UsageError
+from miniopt.ir.dialect import Dialect, Pointers
 
 _RUN_LINE = re.compile(r"^[ \t]*;+[ \t]*RUN:(.*)\n?", re.MULTILINE)
 _TARGET_LINE = re.compile(r'^target (datalayout|triple) = "(.*)"\n', re.MULTILINE)
@@ -46,6 +47,11 @@ class Setup:
     @property
     def run_line(self) -> str:
         return f"; RUN: opt {shlex.join(self.arguments)} %s"
+
+    def spelling(self, dialect: Dialect) -> Dialect:
+        """How to write a case: with typed pointers if `ptr` needs a flag that is not given."""
+        is_typed = dialect.flags and "opaque-pointers" not in self.options
+        return replace(dialect, pointers=Pointers.TYPED) if is_typed else dialect
 
     def with_flags(self, *flags: str) -> Setup:
         """Adds flags. Each takes the place of any that has its name."""

@@ -29,7 +29,7 @@ def source(major=22, seed=1, **seeds):
 def test_each_release_reads_its_programs_and_mutants(major):
     opt = support.opt(major)
     for whole, _ in bundles([case for index in range(2) for case in source(major).batch(index)]):
-        assert opt.rejection(whole.source, opt.dialect.flags) is None
+        assert opt.rejection(whole.source) is None
 
 
 def test_a_case_depends_on_the_seed_and_its_number_alone():

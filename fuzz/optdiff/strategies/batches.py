@@ -40,13 +40,13 @@ class Source:
     def batch(self, index: int, count: int | None = None) -> list[Case]:
         """The cases of one batch, or the first `count` of them."""
         setup, size = self._setup(index), self.target.batch_size
-        programs = self.target.programs(setup, self.dialect)
+        programs = self.target.programs(setup, setup.spelling(self.dialect))
         numbers = range(index * size, (index + 1) * size)[:count]
         return [self._case(number, setup, programs) for number in numbers]
 
     def case(self, number: int) -> Case:
         setup = self._setup(number // self.target.batch_size)
-        return self._case(number, setup, self.target.programs(setup, self.dialect))
+        return self._case(number, setup, self.target.programs(setup, setup.spelling(self.dialect)))
 
     def shrink(self, number: int, still_fails: Callable[[Case], bool], steps: int) -> Case:
         """The simplest failing case that Hypothesis finds from this one, in `steps` tries."""
@@ -57,7 +57,7 @@ class Source:
         def case_of(text: str) -> Case:
             return Case(setup, _numbered(text, number))
 
-        programs = self.target.programs(setup, self.dialect)
+        programs = self.target.programs(setup, setup.spelling(self.dialect))
         key = self._key(number)
         return case_of(shrink(programs, key, lambda text: still_fails(case_of(text)), steps))
 
@@ -88,7 +88,7 @@ class Source:
                 write_mutant,
                 seed=seed,
                 donors=self.seeds.given + self.seeds.shipped,
-                dialect=self.dialect,
+                dialect=setup.spelling(self.dialect),
                 mutated=mutated,
                 paired=not self.target.shares_module,
             )

@@ -132,8 +132,14 @@ class Target(ABC):
         return self.causes
 
     def respell(self, setup: Setup, dialect: Dialect) -> Setup:
-        """The setup, which may have been written for another release, as this one takes it."""
-        return setup.without("opaque-pointers").with_flags(*dialect.flags)
+        """The setup, which may have been written for another release, as this one takes it.
+
+        Where `ptr` needs a flag, a twin's cases get it, so that the two outputs can match. A
+        pipeline's do not: many passes are not ready for that mode, and would flood a run.
+        """
+        if not dialect.flags:
+            return setup.without("opaque-pointers")
+        return setup.with_flags(*dialect.flags) if self.has_twin else setup
 
     def fit(self, setup: Setup, module: Module) -> Setup:
         """Adds what a user's module lacks for the pass to run, such as a triple."""
@@ -169,6 +175,7 @@ class Target(ABC):
     def port(self, case: Case, opt: Opt) -> Case:
         """The case for another release. Its text is rewritten only if that opt rejects it."""
         setup = self.respell(case.setup, opt.dialect)
-        if opt.rejection(case.source, opt.dialect.flags) is None:
-            return Case(setup, case.text)
-        return Case.of(setup, opt.dialect.print(load_module(case.source)))
+        for flags in dict.fromkeys(((), opt.dialect.flags)):
+            if opt.rejection(case.source, flags) is None:
+                return Case(setup.with_flags(*flags), case.text)
+        return Case.of(setup, setup.spelling(opt.dialect).print(load_module(case.source)))

@@ -113,7 +113,9 @@ def _signature_by_shape(lab: Lab, specimen: Specimen) -> Signature:
     )
     if failure.kind not in _COMPARED or not lab.target.transforms:
         return signature
-    outputs = lab.alone(replace(case, text=lab.opt.dialect.print(module))).outputs
+    outputs = lab.alone(
+        replace(case, text=case.setup.spelling(lab.opt.dialect).print(module))
+    ).outputs
     with suppress(InvalidIR, KeyError):  # under other names, it may crash
         result = load_module(outputs["twin" if failure.verdict is Verdict.IMPL_BUG else "opt"])
         signature = replace(signature, rewritten=rewritten(module, result))

@@ -81,7 +81,8 @@ class Lab:
         return self._judge.alone(case, witnesses(like))
 
     def case_of(self, setup: Setup, module: Module) -> Case:
-        return Case.of(replace(setup, datalayout="", triple=""), self.opt.dialect.print(module))
+        text = setup.spelling(self.opt.dialect).print(module)
+        return Case.of(replace(setup, datalayout="", triple=""), text)
 
 
 def witnesses(failures: Iterable[Failure]) -> list[Input]:

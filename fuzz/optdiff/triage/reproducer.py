@@ -29,12 +29,13 @@ def reproducer(opt: Opt, case: Case, failure: Failure) -> str:
     is_opts = failure.verdict is Verdict.UPSTREAM_BUG and failure.kind in WRONG_RESULTS
     if not (lli and is_opts and (program := _program(case, failure))):
         return ""
-    text, setup = opt.dialect.print(program), case.setup
+    dialect = case.setup.spelling(opt.dialect)
+    text, setup = dialect.print(program), case.setup
     with setup.staged() as arguments:
         optimized = opt.run(arguments, text)
     limits = replace(opt.limits, seconds=_SECONDS)
     for engine in _ENGINES if optimized.ending is Ending.OK else ():
-        flags = (*(flag for flag in opt.dialect.flags if flag in setup.arguments), *engine)
+        flags = (*dialect.flags, *engine)
         if (before := run_limited([str(lli), *flags], text.encode(), limits)).code == 0:
             after = run_limited([str(lli), *flags], optimized.stdout.encode(), limits)
             if after.code == 1 or (after.code, after.stdout) == (0, before.stdout):

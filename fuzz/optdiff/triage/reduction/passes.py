@@ -69,7 +69,7 @@ def _advanced(opt: Opt, case: Case, steps: Sequence[Step]) -> Case | None:
     with with_steps(case, steps).setup.staged() as arguments:
         run = opt.run(arguments, case.source)
     try:
-        text = opt.dialect.print(load_module(run.stdout))
+        text = case.setup.spelling(opt.dialect).print(load_module(run.stdout))
     except InvalidIR:
         return None
     return Case.of(case.setup, text) if run.ending is Ending.OK else None
