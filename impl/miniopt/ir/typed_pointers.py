@@ -20,6 +20,10 @@ def print_typed(module: Module) -> str:
     """Uses the module up."""
     printer = _TypedPrinter()
     for function in module.functions:
+        for cast in [i for i in function.instructions() if i.opcode == "bitcast"]:
+            if cast.type is PTR and cast.operands[0] is not cast:  # left from an earlier typed form
+                cast.replace_all_uses_with(cast.operands[0])
+                cast.erase()
         if function.name.startswith("llvm."):
             function.name = _OVERLOAD.sub(".p0i8", function.name)
         function.suffix = _PERSONALITY.sub(
