@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+import llref
 import support
-from miniopt.context import RemarkKind
+from miniopt.context import PassContext, RemarkKind
+from miniopt.ir import load_module, print_module
 from miniopt.transforms.ir_outliner.departures import Bug
 from optdiff.case import Case
 from optdiff.judge import Judge
@@ -78,12 +80,14 @@ def test_a_bug_is_named_on_just_the_releases_that_have_it(path):
 
 
 @each_in("bugs")
-def test_the_twin_is_right_where_opt_is_not(path, tmp_path):
-    """When opt crashes nothing is executed, so the twin's output is checked here."""
+def test_the_twin_is_right_where_opt_is_not(path):
     case = Case.read(path)
-    (tmp_path / "twin.ll").write_text(judge(case)[0].outputs["twin"])
-    checked = support.optdiff("refines", path, tmp_path / "twin.ll")
-    assert checked.code == 0, checked.stdout
+    source, outlined = load_module(case.source), load_module(case.source)
+    TARGET.twin(outlined, PassContext(case.setup.options))
+    verified = load_module(print_module(outlined))
+    for function in source.definitions:
+        check = llref.check_refinement(function, verified.function(function.name))
+        assert check.answer in (llref.Answer.PROVED, llref.Answer.TESTED), check.describe()
 
 
 def test_a_named_bug_does_not_answer_for_another_in_the_same_region():

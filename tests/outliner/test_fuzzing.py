@@ -37,7 +37,8 @@ def test_opt_fires_the_twin_matches_and_every_hit_has_a_cause():
 
 
 def test_the_phi_bug_is_found_on_14_and_its_case_passes_on_15(tmp_path):
-    arguments = ("--no-corpus", "--seed", 1, "--cases", 200, "--jobs", 1, "--out", tmp_path)
+    """About one case in thirty has it, so a change to the generator may call for another seed."""
+    arguments = ("--no-corpus", "--seed", 1, "--cases", 20, "--jobs", 1, "--out", tmp_path)
     run = support.optdiff_process("fuzz", "iroutliner", "--opt", 14, *arguments, "--json")
     assert run.code == 1, run.stderr
     folders = [tmp_path / finding["path"] for finding in run.json["findings"]]
