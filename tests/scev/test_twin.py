@@ -152,3 +152,13 @@ def test_generated_cases(major, batches):
     fired = sum(o.fired for o in outcomes)
     assert fired >= 0.6 * len(outcomes)
     assert sum(o.matched for o in outcomes) >= (0.95 if major == 22 else 0.8) * fired
+
+
+def test_a_long_row_of_loops_is_counted_to_its_start():
+    blocks = (
+        f"l{k}:\n  %i{k} = phi i4 [ 0, %b{k} ], [ %j{k}, %l{k} ]\n  %j{k} = add i4 %i{k}, 1\n"
+        f"  %c{k} = icmp ult i4 %j{k}, %n\n  br i1 %c{k}, label %l{k}, label %b{k + 1}\nb{k + 1}:\n"
+        for k in range(60)
+    )
+    body = "".join(f"  br label %l{k}\n{block}" for k, block in enumerate(blocks))
+    assert "Unpredictable" not in agreed(f"define void @f(i4 %n) {{\nb0:\n{body}  ret void\n}}")

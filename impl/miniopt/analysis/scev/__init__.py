@@ -30,6 +30,7 @@ def run(module: Module, context: PassContext) -> None:
         report, printed, name = Report(evolution), context.printed, function.name
         title = f"Printing analysis 'Scalar Evolution Analysis' for function '{unquoted(name)}':"
         printed.append(title)
+        evolution.prepare()
         if classify:
             printed += [f"Classifying expressions for: @{name}", *report.classification()]
         printed.append(f"Determining loop execution counts for: @{name}")

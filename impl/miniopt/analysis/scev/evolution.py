@@ -28,6 +28,8 @@ DEFAULT_ITERATIONS = 100
 # Values, counts and exit values are defined in terms of one another without limit. Beyond this
 # nesting the answer is "unknown", well before Python's stack runs out.
 _DEEPEST = 40
+# Up to this many loops are counted in LLVM's order, which bears on what is known of each.
+_LONGEST_ROW = 8
 
 
 class _Nesting:
@@ -117,6 +119,12 @@ class Evolution:
 
     def depart(self, departure: Departure, loop: Loop) -> None:
         self._departures[departure, loop] = None
+
+    def prepare(self) -> None:
+        """Counts a long row of loops from the first on, as each asks about the one before it."""
+        loops = self.loops.postorder()
+        for loop in sorted(loops, key=self.position) if len(loops) > _LONGEST_ROW else ():
+            self.counter.of(loop)
 
     def survey(self) -> list[tuple[Departure, Loop]]:
         """Counts every loop, and gives the places where LLVM is wrong and was not followed."""
