@@ -135,7 +135,8 @@ def across_blocks(e: Emitter, steering: Steering) -> None:
     def leaking(phis: Sequence[Val]) -> list[Val]:
         """The group's last member is used only after the loop."""
         mark = len(e.scope)
-        writer = GroupWriter(e, steering, [width] * (1 + choices.chance(40 * RARE)))
+        # With two members LLVM 22 may hang, and each hang costs as much as thousands of cases.
+        writer = GroupWriter(e, steering, [width] * (1 + choices.chance(RARE)))
         *others, last = writer.write(test_of(e, chain(e, phis[0], 3, costly=True)), [far])
         leaked.append(last)
         last.used = True
