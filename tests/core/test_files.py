@@ -128,3 +128,16 @@ def test_damaged_copies_are_read_or_refused(tmp_path, encode):
             assert "input.ll" in str(error) and "Traceback" not in str(error)
             refused += 1
     assert refused
+
+
+def test_broken_debug_information_is_dropped_as_opt_drops_it(tmp_path):
+    path = tmp_path / "broken.ll"
+    path.write_text(
+        "; RUN: opt -passes=dce %s\n"
+        "define i8 @f(i8 %x) {\n  #dbg_value(i8 %x, !0, !DIExpression(), !0)\n  ret i8 %x\n}\n"
+        "!0 = !{}\n"
+    )
+    source = read_source(path)
+    assert source.text.startswith("; RUN: opt -passes=dce")
+    assert "ret i8 %x" in source.normalized
+    assert "#dbg" not in source.text

@@ -56,7 +56,7 @@ def _size(text: str) -> tuple[int, int]:
 def shrink(
     strategy: SearchStrategy[str], key: str, fails: Callable[[str], bool], steps: int
 ) -> str:
-    """From `example(strategy, key)`, which is taken to fail. Calls `fails` `steps` times at most."""
+    """From `example(strategy, key)`, which is taken to fail. Calls `fails` up to `steps` times."""
     search = _Search(strategy, fails, example(strategy, key))
     search.steps, search.draws = steps, steps * _DRAWS_A_STEP
     runner = ConjectureRunner(search, settings=_SETTINGS, random=Random(key), ignore_limits=True)

@@ -6,6 +6,7 @@ Damaged input can make LLVM abort or exhaust its stack, so a child process does 
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,7 @@ STDIN = Path("-")
 _BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _SECONDS = 120  # LLVM reads MAX_BYTES in a tenth of this
 _TEXT = re.compile(r'"[^"]*"|;[^\n]*')
+_COMMENT_LINE = re.compile(r"^[ \t]*;.*\n", re.MULTILINE)
 _BRACKET = re.compile(r"[\[{<(]|([\]}>)])")
 _SIZE = re.compile(r"(?<![-\w.$%@!#])i(\d{5,})\b(?!:)|<(?:vscale x )?(\d{5,}) x ")
 _NAMED_TYPE = re.compile(r'^(%(?:[-\w.$]+|"[^"]*")) = type (.*)', re.MULTILINE)
@@ -50,11 +52,13 @@ def read_source(path: Path) -> Source:
     name = "<stdin>" if path == STDIN else str(path)
     data = _contents(path, name)
     if data.startswith(_BITCODE):
-        text = normalized = _read_apart("bitcode", data, name)
+        text = normalized = _read("bitcode", data, name)[0]
     else:
         text = _decoded(data, name)
         _check_limits(text, name)
-        normalized = _read_apart("text", text.encode(), name)
+        normalized, was_stripped = _read("text", text.encode(), name)
+        if was_stripped:
+            text = "".join(_COMMENT_LINE.findall(text)) + normalized
     _check_limits(normalized, name, placed=False)
     _check_named_types(normalized, name)
     return Source(name, text, normalized)
@@ -129,12 +133,22 @@ def _check_named_types(normalized: str, name: str) -> None:
         depth_of(type, 0)
 
 
-def _read_apart(form: str, data: bytes, name: str) -> str:
+def _read(form: str, data: bytes, name: str) -> tuple[str, bool]:
+    """Also gives whether debug information was dropped, as opt drops what is broken."""
+    try:
+        return _read_apart(form, data, name), False
+    except InvalidIR as error:
+        if re.search(r"dbg|!DI|debug", str(error)):
+            with suppress(InvalidIR):
+                return _read_apart(form, data, name, "strip"), True
+        raise
+
+
+def _read_apart(form: str, data: bytes, name: str, *options: str) -> str:
     script = Path(__file__).with_name("first_reading.py")
     try:
-        child = subprocess.run(
-            [sys.executable, "-P", script, form], input=data, capture_output=True, timeout=_SECONDS
-        )
+        command: list[str | Path] = [sys.executable, "-P", script, form, *options]
+        child = subprocess.run(command, input=data, capture_output=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired:
         raise InvalidIR(f"{name}: LLVM did not finish reading it in {_SECONDS} seconds") from None
     if child.returncode == 0:

@@ -11,13 +11,14 @@ from contextlib import suppress
 _BYTES = 4 << 30  # a damaged length field makes LLVM allocate whatever it says
 
 
-def _main(form: str) -> None:
+def _main(form: str, strips: bool) -> None:
     import llvmlite.binding as llvm
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # the limit may be lower already
         resource.setrlimit(resource.RLIMIT_AS, (_BYTES, _BYTES))
-    llvm.set_option("miniopt", "-disable-auto-upgrade-debug-info")
+    if not strips:  # stripping broken debug information aborts on a module that is invalid too
+        llvm.set_option("miniopt", "-disable-auto-upgrade-debug-info")
     data = sys.stdin.buffer.read()
     try:
         module = (
@@ -37,4 +38,4 @@ def _main(form: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1])
+    _main(sys.argv[1], "strip" in sys.argv[2:])

@@ -86,7 +86,7 @@ def toggle_flag(choices: Choices, function: Function) -> None:
 
 
 def change_constant(choices: Choices, function: Function) -> None:
-    """Changes one use of a constant, or all of them, which keeps the relations that a fold needs."""
+    """Changes one use of a constant, or all of them, which keeps the relations a fold needs."""
     uses = [(u, i) for u, i in sites.free_operands(function) if isinstance(u.operands[i], Literal)]
     if not uses:
         return
