@@ -116,7 +116,8 @@ def test_a_real_stack_is_the_same_in_two_runs_and_two_passes():
       ret void
     }
     """
-    outcomes = (judged(name, text, major=14) for name in ("loop-vectorize", "loop-load-elim"))
+    passes = "loop-vectorize", "loop-load-elim"
+    outcomes = (judged(name, text, "-opaque-pointers", major=14) for name in passes)
     assert {stack_of(outcome.failures[0]) for outcome in outcomes} == {
         "llvm::MemoryDepChecker::isDependent < llvm::MemoryDepChecker::areDepsSafe"
     }

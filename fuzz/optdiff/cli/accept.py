@@ -61,7 +61,7 @@ def command(
     if findings.is_loose_file(given, passes):
         opts, flags = [toolchain.find()], toolchain.flags
         target, opt, hit = findings.failing_file(given, passes, opts, flags, plugins)
-        finding, folder = reduced_finding(Lab(target, opt).suited_to([hit]), hit), None
+        finding, folder = reduced_finding(Lab(target, opt).seeing(hit), hit), None
     else:
         finding, folder = shelf.find(given)
     words = {"name": name, "title": title, "note": note, "link": link}

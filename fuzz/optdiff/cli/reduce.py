@@ -68,7 +68,7 @@ def command(
         )
     else:
         target, opt, hit = findings.failing_again(saved, toolchain, plugins)
-    lab = Lab(target, opt, toolchain.find(baseline) if baseline else None).suited_to([hit])
+    lab = Lab(target, opt, toolchain.find(baseline) if baseline else None).seeing(hit)
     if baseline and confirm(lab, hit) is None:
         raise UsageError(f"{name}: fails on the baseline too")
     finding = reduced_finding(lab, hit, steps)

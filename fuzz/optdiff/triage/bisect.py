@@ -86,7 +86,7 @@ def bisect(
     for name, one in reversed(seen.items()):
         if one.case and one.failure:
             hit = Hit(one.case, one.failure)
-            steps = steps_to_blame(Lab(target, opts[name]).suited_to([hit]), hit)
+            steps = steps_to_blame(Lab(target, opts[name]).seeing(hit), hit)
             guilty = steps[-1].name if steps else target.name
             pipeline = pipelines.spell(steps) or one.case.setup.passes
             break

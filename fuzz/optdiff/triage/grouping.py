@@ -93,7 +93,9 @@ class Triage:
         Gives a sighting for each bug in each hit. Past `deadline`, a value of `time.monotonic`,
         nothing more is reduced.
         """
-        lab, sightings = Lab(target, self.opt, self.baseline).suited_to(hits), []
+        lab, sightings = Lab(target, self.opt, self.baseline), []
+        is_users = len(hits) == 1 and hits[0].shrinker is None and hits[0].whole is None
+        lab = lab.seeing(hits[0]) if is_users else lab.suited_to(hits)
         unnamed: dict[Verdict, list[Hit]] = {}
         for hit in hits:
             if signature := quick_signature(lab, hit):

@@ -82,7 +82,7 @@ def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = 
             hit = hits[index]
             if hit.cause:
                 continue
-            if is_cleared(outcome, hit.failure.verdict, function) or _is_gone(hit.failure, outcome):
+            if is_cleared(outcome, hit.failure.verdict, function) or is_gone(hit.failure, outcome):
                 hits[index] = replace(hit, cause=name)
             elif failure := failure_in(outcome, hit.failure.verdict, function):
                 residues.setdefault(index, (Hit(case, failure), outcome))
@@ -93,7 +93,7 @@ def find_causes(lab: Lab, found: Sequence[tuple[Hit, Outcome]], function: str = 
     return hits
 
 
-def _is_gone(failure: Failure, outcome: Outcome) -> bool:
+def is_gone(failure: Failure, outcome: Outcome) -> bool:
     """Other functions need give no evidence, and none need to show that a crash is gone."""
     if not outcome.functions or failure_in(outcome, failure.verdict):
         return False

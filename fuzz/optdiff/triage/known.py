@@ -29,7 +29,7 @@ def known_bug(
     hit, entry = Hit(case, failure), None
     if not corpus.known_on(opt.major):
         return None
-    lab = Lab(target, opt).suited_to([hit])
+    lab = Lab(target, opt).seeing(hit)
     if target.causes:
         [hit] = find_causes(lab, [(hit, lab.alone(case, [failure]))], failure.function)
     for _ in range(LAYERS):

@@ -52,6 +52,17 @@ class Lab:
             return self
         return replace(self, effort=llref.Effort(0, _PATIENT_SAMPLES, llref.THOROUGH.fuel))
 
+    @property
+    def thorough(self) -> Lab:
+        return replace(self, effort=replace(llref.THOROUGH, solver_seconds=0))
+
+    def seeing(self, one: Failing) -> Lab:
+        """For a failure that fuzzing did not find. Its input does not fix the target's choices."""
+        quick = self.suited_to([one])
+        [outcome] = quick.outcomes([one.case], [one.failure])
+        is_seen = failure_in(outcome, one.failure.verdict, one.failure.function)
+        return quick if is_seen else self.thorough
+
     def outcomes(self, cases: Sequence[Case], like: Iterable[Failure] = ()) -> list[Outcome]:
         """Judges cases together, whatever their names. The inputs of `like` are tried first."""
         if len(cases) == 1 or not self.target.shares_module:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from miniopt.ir import Builder, Freeze, GlobalVariable, Instruction, IntType, Module, zero
 from optdiff.triage.focus import instructions
-from optdiff.triage.hits import Hit, take_out
+from optdiff.triage.hits import Hit, is_gone, take_out
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.reduction.actions import new_argument
 from optdiff.triage.shape import Pattern, operation, operations, pattern_of
@@ -81,7 +81,10 @@ class Lookalike:
         results: list[Hit | None] = list(hits)
         outcomes = lab.retried([*variants.values()], [hits[index].failure for index in variants])
         for (index, case), outcome in zip(variants.items(), outcomes, strict=True):
-            if is_cleared(outcome, verdict, function):
+            was = hits[index].failure
+            if is_cleared(outcome, verdict, function) or (
+                not was.function and is_gone(was, outcome)
+            ):
                 results[index] = None
             elif failure := failure_in(outcome, verdict, function):
                 results[index] = Hit(case, failure)

@@ -73,6 +73,8 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
             return Observation(NO_SUCH_PASS, refusal)
         lab = Lab(target, opt, twin=expected.verdict is not Verdict.UPSTREAM_BUG)
         outcome = lab.suited_to([Hit(saved, expected)]).alone(case, [expected])
+        if failure_in(outcome, expected.verdict) is None:  # it takes more to say that it is gone
+            outcome = lab.thorough.alone(case, [expected])
     except UsageError as error:
         return Observation(UNREADABLE, str(error))
     verdict = expected.verdict
