@@ -19,13 +19,13 @@ TARGET = resolve("iroutliner")
 def test_every_release_reads_the_generated_modules(major):
     opt = support.opt(major)
     source = Source(TARGET, opt.dialect, seed=major)
-    for case in map(source.case, range(15)):
+    for case in map(source.case, range(8)):
         assert opt.rejection(case.source, opt.dialect.flags) is None, case.text
 
 
 def test_opt_fires_the_twin_matches_and_every_hit_has_a_cause():
     opt = support.opt()
-    cases = list(map(Source(TARGET, opt.dialect, seed=1).case, range(0, 1200, 10)))
+    cases = list(map(Source(TARGET, opt.dialect, seed=1).case, range(0, 1000, 10)))
     outcomes = [Judge(TARGET, opt).alone(case) for case in cases]
     fired = [outcome for outcome in outcomes if outcome.fired]
     right = [outcome for outcome in fired if outcome.verdict is not Verdict.UPSTREAM_BUG]

@@ -4,6 +4,7 @@ The regions stay similar and are still outlined, so that any other bug in them s
 """
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from miniopt.analysis.cfg import preorder
 from miniopt.context import PassContext
@@ -131,6 +132,12 @@ def _cut_dead_uses(departure: Departure) -> None:
             for index, place in enumerate(places):
                 if user.operands[index] is value and place not in reachable:
                     user.set_operand(index, zero(value.type))
+    # A dead block after a live one would still give the call an edge to wherever it leads.
+    for region in departure.regions:
+        reachable = set(preorder(region.function))
+        for live, dead in pairwise(region.blocks):
+            if live in reachable and dead not in reachable:
+                region.function.add_block(Block("fence"), after=live).append(Unreachable())
 
 
 def _enter_loops(departure: Departure) -> None:
