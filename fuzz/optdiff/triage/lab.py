@@ -54,7 +54,7 @@ class Lab:
 
     @property
     def thorough(self) -> Lab:
-        return replace(self, effort=replace(llref.THOROUGH, solver_seconds=0))
+        return replace(self, effort=llref.THOROUGH)
 
     def seeing(self, one: Failing) -> Lab:
         """For a failure that fuzzing did not find. Its input does not fix the target's choices."""
