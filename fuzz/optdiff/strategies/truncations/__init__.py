@@ -54,6 +54,6 @@ def truncation_profile(legal: Sequence[int]) -> Profile:
         snippets=((truncation, 2),),
         required=(truncation, _maybe_idiom),
         size=(18, 34),
-        loop_chance=0.65,
+        loop_chance=0.7,
         function_attributes=("",) * 299 + ("noinline optnone",),
     )

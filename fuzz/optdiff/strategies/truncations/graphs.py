@@ -117,7 +117,8 @@ class Graph:
         if width == self.wide or (need is not Need.NOTHING and width > self.narrow):
             width = choices.between(1, self.narrow)
         signed = choices.chance({Need.NOTHING: 0.4, Need.UNSIGNED: 0.05, Need.SIGNED: 0.9}[need])
-        leaf = self._cast(e.value(width), signed, need)
+        source = e.constant(width) if choices.chance(0.05) else e.value(width)
+        leaf = self._cast(source, signed, need)
         if choices.chance(0.15 if width == self.narrow else 0.02):
             e.scope.append(leaf)  # so that it may get users outside
         return leaf
