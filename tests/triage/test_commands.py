@@ -92,3 +92,8 @@ def test_bisect_writes_its_verdicts_into_the_finding(finding):
     saved = json.loads((finding / "finding.json").read_text())
     assert saved["releases"] == {"15": "upstream-bug", "16": "agree"}
     assert "| 15 | **wrong** |\n| 16 | right |" in (finding / "report.md").read_text()
+
+
+def test_a_crash_is_gone_even_if_its_case_never_ends():
+    result = optdiff("bisect", "loop-bound-split-crash", "--release", 15, "--release", 16, "--json")
+    assert result.json["releases"] == {"15": "agree", "16": "upstream-bug"}

@@ -21,8 +21,8 @@ from optdiff.case import Case
 from optdiff.targets.target import Target
 from optdiff.triage.corpus import Entry
 from optdiff.triage.focus import instructions
-from optdiff.triage.hits import Hit
-from optdiff.triage.lab import Lab, failure_in, is_cleared
+from optdiff.triage.hits import Hit, is_gone
+from optdiff.triage.lab import Lab, failure_in
 from optdiff.triage.shape import label
 from optdiff.triage.stacks import stack_of
 from optdiff.verdict import Failure, Kind, Verdict
@@ -86,8 +86,8 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
         return Observation(UNREADABLE, "it lacks a flag or an attribute that the case uses")
     if _THREE_WAY.search(case.text) and not opt.dialect.three_way_compare:
         return Observation(UNREADABLE, "it lacks an intrinsic that the case uses")
-    if is_cleared(outcome, verdict, expected.function):
-        return Observation(Verdict.AGREE, outcome.note, case)
+    if is_gone(expected, outcome):
+        return Observation(Verdict.AGREE, "", case)
     notes = (j.note for j in outcome.functions if j.function == expected.function)
     word = outcome.verdict if outcome.verdict is Verdict.UNSUPPORTED else Verdict.INCONCLUSIVE
     return Observation(word, next(notes, outcome.note), case)
