@@ -89,10 +89,10 @@ _TOPICS: Mapping[str, Profile] = {
 """From a pattern of pass names to the profile that suits them."""
 
 
-def setups(arguments: Sequence[str]) -> SearchStrategy[Setup]:
+def setups(arguments: Sequence[str], needs_triple: bool) -> SearchStrategy[Setup]:
     """`arguments` with and without a datalayout and a triple, unless they name a machine."""
     named = not flag_values(arguments).keys().isdisjoint(("mtriple", "march", "data-layout"))
-    machines = _MACHINES[:1] if named else _MACHINES
+    machines = _MACHINES[:1] if named else [m for m in _MACHINES if m[1] or not needs_triple]
     return from_choices(lambda choices: Setup(tuple(arguments), (), *choices.pick(machines)))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from llref.upstream import Opt
 from miniopt.context import UsageError
 from miniopt.ir.dialect import Dialect
 from optdiff.case import Setup
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
 _INSTCOMBINE = re.compile(r"(?<![-\w<])instcombine(?:<([^>]*)>)?(?![-\w])")
 _NO_FIXPOINT = "no-verify-fixpoint"
 _FIXPOINT_SINCE = 18
+# opt runs these only for a machine.
+_BACK_END = re.compile(
+    r"codegenprepare|typepromotion|select-optimize|expand-(?:memcmp|large|fp|ir)|interleaved-"
+)
+_PREREQUISITES = {"codegenprepare": "require<profile-summary>,function(codegenprepare)"}
 
 
 class PipelineTarget(TransformTarget):
@@ -24,14 +30,19 @@ class PipelineTarget(TransformTarget):
     def __init__(self, passes: str) -> None:
         if not passes.strip():
             raise UsageError("the pipeline is empty; name a pass, such as instcombine")
-        self.name = self.passes = passes
+        self.name, self.passes = passes, _PREREQUISITES.get(passes, passes)
+        self._needs_triple = bool(_BACK_END.search(passes))
         # These look for likeness between functions, and would find it between cases.
         self.shares_module = not re.search("iroutliner|mergefunc|merge-func", passes)
 
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
         from optdiff.strategies import pipelines
 
-        return pipelines.setups(self.setup(dialect).arguments)
+        return pipelines.setups(self.setup(dialect).arguments, self._needs_triple)
+
+    def missing_from(self, opt: Opt) -> str | None:
+        with self.setup(opt.dialect).staged() as arguments:
+            return opt.refusal(arguments, "x86_64-unknown-linux-gnu" * self._needs_triple)
 
     def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         from optdiff.strategies import pipelines
