@@ -56,7 +56,7 @@ def rates(report, opt, seed: int, cases: int) -> None:
             if outcome.fired and outcome.verdict is not Verdict.UPSTREAM_BUG:
                 tally["right"] += 1
                 tally["matched"] += outcome.matched
-        if index % 10 == 0:  # all along, as the machine's load may change
+        if index % 20 == 0:  # all along, as the machine's load may change
             starts.append(harness.bare_start(opt, runs=5))
         began = cpu_seconds()
     report.table("Verdicts", ["verdict", "cases"], [[v.value, tally[v]] for v in Verdict])
