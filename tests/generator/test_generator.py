@@ -81,7 +81,9 @@ def test_seeds_that_cannot_be_run_are_refused(tmp_path):
         load_seeds([tmp_path])
 
 
-@pytest.mark.parametrize("pipeline", ["default<O3>", "instcombine", "loop-mssa(licm)", "codegenprepare"])
+@pytest.mark.parametrize(
+    "pipeline", ["default<O3>", "instcombine", "loop-mssa(licm)", "codegenprepare"]
+)
 def test_a_pipelines_output_is_understood(pipeline):
     target, opt = resolve(pipeline), support.opt()
     outcomes = Judge(target, opt).batch(Source(target, opt.dialect, 1).batch(0, 60))

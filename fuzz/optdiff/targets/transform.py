@@ -135,6 +135,6 @@ def _judgement(name: str, checks: list[Refinement | str], failures: list[Failure
 
 
 def _diff(theirs: Function, ours: Function) -> str:
-    sides = (print_function(function).splitlines() for function in (theirs, ours))
-    lines = list(difflib.unified_diff(*sides, "opt", "twin", lineterm=""))  # type: ignore[call-overload]
+    left, right = (print_function(function).splitlines() for function in (theirs, ours))
+    lines = list(difflib.unified_diff(left, right, "opt", "twin", lineterm=""))
     return "\n".join(lines[:_DIFF_LINES]) or "They differ in attributes, metadata or a callee."

@@ -32,6 +32,7 @@ _WITH_POISON_ARGUMENT = ("abs", "ctlz", "cttz")
 
 
 def _alternatives(choices: Choices, instruction: Instruction) -> tuple[str, ...]:
+    name = sites.operation(instruction) if isinstance(instruction, Call) else ""
     match instruction:
         case BinaryOp(opcode) if opcode in SIBLINGS:
             return SIBLINGS[opcode] if choices.chance(0.6) else ARITHMETIC + BITWISE + SHIFTS[:1]
@@ -39,7 +40,7 @@ def _alternatives(choices: Choices, instruction: Instruction) -> tuple[str, ...]
             return SIBLINGS[predicate]
         case Cast("zext" | "sext"):
             return ("zext", "sext")
-        case Call() if (name := sites.operation(instruction)) in _WITH_POISON_ARGUMENT:
+        case Call() if name in _WITH_POISON_ARGUMENT:
             return _WITH_POISON_ARGUMENT
         case Call() if name in ("ctpop", "bitreverse", "bswap"):
             return ("ctpop", "bitreverse")

@@ -50,7 +50,8 @@ def mutant(
     function = module.function(seed.function)
     assert function is not None
     splice = partial(_splice, donors=donors, dialect=dialect)
-    options = (*_SMALL_EDITS, *(reshaping.change_width, splice) * 3, reshaping.wrap_in_loop)
+    larger: tuple[Edit, ...] = (reshaping.change_width, splice)
+    options = (*_SMALL_EDITS, *larger * 3, reshaping.wrap_in_loop)
     for _ in range(choices.pick((1, 1, 2, 2, 3, 4))):
         choices.pick(options)(choices, function)
     if paired:

@@ -5,6 +5,7 @@ gives up; only a store that is sure to break one is UB.
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 from llref.semantics.lowering.effects import (
     Access,
@@ -52,7 +53,8 @@ class Promises:
     def reached(self, function: Function) -> set[Function | None]:
         """The definitions that it may come to run, itself among them. None is an indirect call."""
         if function not in self._reached:
-            self._reached[function] = set(depth_first(function, _callees)[0])
+            root = cast("Function | None", function)
+            self._reached[function] = set(depth_first(root, _callees)[0])
         return self._reached[function]
 
     def is_recursive(self, function: Function) -> bool:
