@@ -1,11 +1,11 @@
 """The expression under a `trunc`, if all of it can be computed in fewer bits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from miniopt.analysis.cfg import depth_first
-from miniopt.analysis.folding import INTEGER_CASTS, SHIFTS
+from miniopt.analysis.folding import DIVISIONS, INTEGER_CASTS, SHIFTS
 from miniopt.ir import Cast, Instruction, Literal, Phi, Value
 
 _BOTH = slice(0, 2)
@@ -47,6 +47,12 @@ class Graph:
         """The nodes whose values reach the `trunc` through a phi."""
         phis = [node for node in self.nodes if isinstance(node, Phi)]
         return set(_reached(phis))
+
+    def behind_divisors(self) -> Iterator[tuple[Instruction, Instruction]]:
+        """Each node that helps to compute a divisor, with that division."""
+        for division in self.nodes:
+            if division.opcode in DIVISIONS and isinstance(division.operands[1], Instruction):
+                yield from ((node, division) for node in _reached([division.operands[1]]))
 
     def has_index_from_phi(self) -> bool:
         """Whether a node that depends on a phi is also the index of a vector instruction."""

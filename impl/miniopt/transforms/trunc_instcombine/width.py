@@ -4,7 +4,9 @@ The low bits of a sum, a product or a bitwise operation depend only on the opera
 shift or a division needs more, and known bits say how many.
 """
 
-from miniopt.analysis.folding import SHIFTS
+from typing import TypeGuard
+
+from miniopt.analysis.folding import DIVISIONS, SHIFTS
 from miniopt.analysis.known_bits import BitAnalysis
 from miniopt.analysis.shapes import width_of
 from miniopt.ir import BinaryOp, Instruction, VectorType
@@ -25,7 +27,8 @@ def sound_width(graph: Graph, bits: BitAnalysis, width: int) -> int | None:
     """Widens LLVM's choice if it rests on a fact that does not hold wherever it is needed.
 
     A fact at the `trunc` is about the latest values, on the paths that get there. But a phi may
-    bring a value from an earlier lap, and a division traps whether or not its result is used.
+    bring a value from an earlier lap, and a division traps whether or not its result is used:
+    on a divisor that has lost its set bits, or that a narrowed shift has made wrong or poison.
     """
     operations = _demanding(graph)
     carried = graph.behind_phis() if operations else set()
@@ -33,12 +36,18 @@ def sound_width(graph: Graph, bits: BitAnalysis, width: int) -> int | None:
     for operation in operations:
         if operation in carried or _may_trap(operation, bits, width):
             needed = max(needed, _needed(operation, bits, operation))
+    for node, division in graph.behind_divisors():
+        if _is_demanding(node):
+            needed = max(needed, _needed(node, bits, division))
     return _profitable(graph, needed) if needed > width else width
 
 
 def _demanding(graph: Graph) -> list[BinaryOp]:
-    opcodes = SHIFTS | {"udiv", "urem"}
-    return [node for node in graph.nodes if isinstance(node, BinaryOp) and node.opcode in opcodes]
+    return list(filter(_is_demanding, graph.nodes))
+
+
+def _is_demanding(node: Instruction) -> TypeGuard[BinaryOp]:
+    return node.opcode in SHIFTS or node.opcode in DIVISIONS
 
 
 def _may_trap(operation: BinaryOp, bits: BitAnalysis, width: int) -> bool:
