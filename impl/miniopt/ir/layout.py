@@ -14,10 +14,8 @@ from miniopt.ir.types import (
     VectorType,
 )
 
-# What LLVM assumes for whatever a datalayout string leaves out.
-_DEFAULTS = (
-    "i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-p:64:64"
-)
+# What LLVM 22 assumes for whatever a datalayout string leaves out. An i1 is aligned like an i8.
+_DEFAULTS = "i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128-p:64:64"
 
 
 def align_up(offset: int, alignment: int) -> int:
