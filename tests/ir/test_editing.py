@@ -1,5 +1,7 @@
 """Edits keep the use lists, and leave a module that LLVM accepts."""
 
+from enum import IntFlag
+
 import pytest
 
 from miniopt.ir import (
@@ -72,3 +74,8 @@ def test_a_clone_shares_nothing(function):
     clone, _ = clone_function(function, "g")
     assert print_function(clone) == print_function(function).replace("@f", "@g")
     assert all(user.function is function for user in named(function, "next").users)
+
+
+def test_a_shared_constant_keeps_no_trace_of_the_enum_that_it_was_made_from():
+    first = constant_int(61, IntFlag("Signal", "ONE TWO").TWO)
+    assert type(first.value) is int and first is constant_int(61, 2)

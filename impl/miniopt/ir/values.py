@@ -176,7 +176,8 @@ class BlockAddress(Literal):
 def constant_int(type: IntType | int, value: int) -> ConstantInt:
     """`value`, wrapped to the type or width."""
     type = int_type(type) if isinstance(type, int) else type
-    return ConstantInt(type, value & ((1 << type.width) - 1))
+    # Constants are shared, so an enum member kept here would stand for its number everywhere.
+    return ConstantInt(type, int(value) & ((1 << type.width) - 1))
 
 
 def splat(type: Type, value: int) -> Constant:
