@@ -99,6 +99,24 @@ FALLING_BOUND = loop(
 BORROWED = loop(
     "add i6 %i, 6", "%more = add nuw i6 %idle, 6; %go = icmp ult i6 %i, %b", "0"
 ).replace("  %next =", "  %idle = phi i6 [ 0, %entry ], [ %more, %l ]\n  %next =")
+ENDLESS_INNER = """
+define void @f(i6 %a, i1 %stay) {
+entry:
+  br label %outer
+outer:
+  %i = phi i6 [ 0, %entry ], [ %next, %latch ]
+  %first = icmp eq i6 %i, 0
+  br i1 %first, label %latch, label %inner
+inner:
+  br i1 %stay, label %inner, label %latch
+latch:
+  %next = add nuw i6 %i, 2
+  %go = icmp ne i6 %next, %a
+  br i1 %go, label %outer, label %done
+done:
+  ret void
+}
+"""
 CLASSIFY = "-scalar-evolution-classify-expressions=1"
 
 
@@ -108,6 +126,7 @@ CLASSIFY = "-scalar-evolution-classify-expressions=1"
         (COUNT_DOWN, Departure.COUNT_DOWN),
         (FALLING_BOUND, Departure.FALLING_BOUND),
         (BORROWED, Departure.BORROWED_FLAG),
+        (ENDLESS_INNER, Departure.ENDLESS_INNER),
     ],
 )
 def test_where_llvm_is_wrong_the_twin_is_right_and_names_the_cause(text, departure):

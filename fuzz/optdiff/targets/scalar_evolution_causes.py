@@ -19,31 +19,37 @@ def _affected(module: Module, departure: Departure) -> list[tuple[Evolution, Loo
     return found
 
 
-def _compared(evolution: Evolution, loop: Loop) -> Iterator[tuple[ICmp, Value]]:
-    """Each operand of a comparison that is a falling recurrence of the loop."""
+def _compared(evolution: Evolution, loop: Loop) -> Iterator[tuple[ICmp, Value, Recurrence]]:
+    """Each operand of a comparison that is a recurrence of the loop."""
     tests = (i for block in loop.blocks for i in block.instructions if isinstance(i, ICmp))
     for test in tests:
         for side in test.operands if evolution.width_of(test.lhs.type) else ():
             value = evolution.scopes.seen_from(evolution.translator.of(side), loop)
-            if isinstance(value, Recurrence) and value.loop is loop and value.step.is_negative:
-                yield test, side
+            if isinstance(value, Recurrence) and value.loop is loop:
+                yield test, side, value
 
 
-def _hide_falling(departure: Departure, against_invariant: bool) -> Callable[[Module], None]:
+def _hide(
+    departure: Departure, is_suspect: Callable[[ICmp, Recurrence], bool]
+) -> Callable[[Module], None]:
     """Behind a `freeze` the value is the same, but is no recurrence."""
 
     def hide(module: Module) -> None:
         sides = [
             (test, side)
             for evolution, loop in _affected(module, departure)
-            for test, side in _compared(evolution, loop)
-            if against_invariant
-            == any(evolution.translator.of(o).is_invariant(loop) for o in test.operands)
+            for test, side, counter in _compared(evolution, loop)
+            if is_suspect(test, counter)
         ]
         for test, side in sides:
             test.replace_operand(side, Freeze(side).insert_before(test))
 
     return hide
+
+
+def _has_fixed_bound(test: ICmp, counter: Recurrence) -> bool:
+    translator = counter.evolution.translator
+    return any(translator.of(side).is_invariant(counter.loop) for side in test.operands)
 
 
 def _drop_idle_flags(module: Module) -> None:
@@ -62,7 +68,13 @@ def _drop_idle_flags(module: Module) -> None:
 
 
 CAUSES: Mapping[str, Callable[[Module], object]] = {
-    Departure.COUNT_DOWN: _hide_falling(Departure.COUNT_DOWN, against_invariant=True),
-    Departure.FALLING_BOUND: _hide_falling(Departure.FALLING_BOUND, against_invariant=False),
+    Departure.COUNT_DOWN: _hide(
+        Departure.COUNT_DOWN, lambda test, i: i.step.is_negative and _has_fixed_bound(test, i)
+    ),
+    Departure.FALLING_BOUND: _hide(
+        Departure.FALLING_BOUND,
+        lambda test, i: i.step.is_negative and not _has_fixed_bound(test, i),
+    ),
+    Departure.ENDLESS_INNER: _hide(Departure.ENDLESS_INNER, lambda _, i: not i.step.equals(1)),
     Departure.BORROWED_FLAG: _drop_idle_flags,
 }

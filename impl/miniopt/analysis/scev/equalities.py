@@ -1,6 +1,7 @@
 """Counts the iterations of `while (x != 0)`."""
 
 from miniopt.analysis.scev.comparisons import Comparison
+from miniopt.analysis.scev.departures import Departure
 from miniopt.analysis.scev.expressions import Const, Expr, Extension, Recurrence
 from miniopt.analysis.scev.limits import NO_LIMIT, Limit, Question
 from miniopt.analysis.scev.ranges import NW, trailing_zeros
@@ -27,8 +28,11 @@ def until_zero(question: Question, value: Expr) -> Limit:
         return _by_ones(question, distance)
     if question.is_needed and recurrence.flags & NW and evolution.flow.has_only_plain_exits(loop):
         # Stepping over zero would mean going all the way round, which the flag rules out.
-        moves = guarded_step.is_nonzero or (question.must_fail(value) and start.is_nonzero)
-        return _with_guarded_max(question, distance // stride) if moves else NO_LIMIT
+        if not guarded_step.is_nonzero and not (question.must_fail(value) and start.is_nonzero):
+            return NO_LIMIT
+        if evolution.flow.finishes_every_lap(loop):
+            return _with_guarded_max(question, distance // stride)
+        evolution.depart(Departure.ENDLESS_INNER, loop)
     return _by_congruence(question, -start, step.value) if isinstance(step, Const) else NO_LIMIT
 
 

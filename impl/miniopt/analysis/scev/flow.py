@@ -154,6 +154,22 @@ class Flow:
         """Whether no call in it can unwind or fail to return."""
         return all(map(effects.always_continues, _instructions(loop)))
 
+    def finishes_every_lap(self, loop: Loop) -> bool:
+        """Whether no cycle inside it can hold a defined run for ever."""
+        evolution = self._evolution
+        if self.must_end(loop):
+            return True
+        passed: set[Block] = set()
+        for block in loop.blocks:
+            passed.add(block)
+            for header in passed.intersection(block.successors) - {loop.header}:
+                if not evolution.dominators.dominates(header, block):  # an irreducible cycle
+                    return False
+        return all(
+            (self.must_end(inner) or evolution.counter.of(inner)) and self.finishes_every_lap(inner)
+            for inner in loop.children
+        )
+
     def must_end(self, loop: Loop) -> bool:
         """Whether running for ever would be undefined behaviour."""
         attributes = self._evolution.function.attributes
