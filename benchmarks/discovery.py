@@ -1,0 +1,69 @@
+"""How soon generated cases alone find each known bug of a release.
+
+No seed is mutated. The corpus only gives the hits their names, and the seconds include that triage.
+"""
+
+import math
+import statistics
+import tempfile
+from itertools import count
+from pathlib import Path
+
+import click
+
+import harness
+from optdiff.judge import Judge
+from optdiff.stopwatch import cpu_seconds
+from optdiff.strategies.batches import Source
+from optdiff.targets import TWINS, resolve
+from optdiff.triage import Corpus, Entry, Store, Triage, sift
+
+
+def target_for(entry: Entry) -> str:
+    guilty = entry.signatures[0].guilty
+    return guilty if guilty in TWINS else entry.target
+
+
+def first_hits(opt, corpus, name, wanted: set[str], seed, seconds) -> dict[str, float]:
+    """The seconds until each wanted bug was seen. It stops when all have been."""
+    target, found, began = resolve(name), {}, cpu_seconds()
+    source, judge = Source(target, opt.dialect, seed), Judge(target, opt)
+    with tempfile.TemporaryDirectory() as out:
+        store = Store(Path(out), harness.progress)
+        triage = Triage(opt, corpus, store)
+        for batch in map(source.batch, count()):
+            sightings = triage.file(target, sift(target, opt, batch, judge.batch(batch)))
+            if (spent := cpu_seconds() - began) > seconds:
+                break
+            for finding in store.findings() if sightings else ():
+                found.setdefault(finding.known_as, spent)
+            if wanted <= found.keys():
+                break
+    return found
+
+
+@harness.benchmark
+@click.argument("targets", nargs=-1)
+@click.option("--seeds", default=3, show_default=True)
+@click.option("--seconds", default=60.0, show_default=True, help="For each target and seed.")
+def main(report, opt, targets, seeds, seconds):
+    """Hunt the bugs that the corpus lists for the TARGETS, by default for all."""
+    corpus, wanted, rows = Corpus.load(None, harness.progress), {}, []
+    for entry in corpus.known_on(opt.major):
+        wanted.setdefault(target_for(entry), set()).add(entry.name)
+    for name in targets or sorted(wanted):
+        if name not in wanted:
+            raise click.UsageError(f"the corpus has no bug of {name} on LLVM {opt.major}")
+        harness.progress(name)
+        hunts = [first_hits(opt, corpus, name, wanted[name], s + 1, seconds) for s in range(seeds)]
+        for bug in sorted(wanted[name]):
+            median = statistics.median(hunt.get(bug, math.inf) for hunt in hunts)
+            shown = median if median <= seconds else f"over {seconds:g}"
+            rows.append([name, bug, sum(bug in hunt for hunt in hunts), shown])
+    report.table("Known bugs", ["target", "bug", "seeds that find it", "median seconds"], rows)
+    report.figure("known bugs", len(rows))
+    report.figure("found by some seed", sum(row[2] > 0 for row in rows))
+
+
+if __name__ == "__main__":
+    main()
