@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from optdiff.strategies.choices import Choices
 from optdiff.strategies.near_duplicates import variations as vary
 from optdiff.strategies.near_duplicates.copies import Copy
-from optdiff.strategies.near_duplicates.template import COMPOSITE, PLAIN, TANGLED
+from optdiff.strategies.near_duplicates.template import COMPOSITE, LOADING, PLAIN, TANGLED
 from optdiff.strategies.profile import Profile
 
 Variation = Callable[[Copy], None]
@@ -67,4 +67,6 @@ def draw_mix(choices: Choices, composites: bool) -> tuple[Profile, Sequence[Vari
     for variation in _HAZARDS:
         if choices.chance(_HAZARD_CHANCE):
             enabled += [variation] * _HAZARD_WEIGHT
+    if vary.other_metadata in enabled:
+        return LOADING, enabled
     return choices.pick((PLAIN, COMPOSITE if composites else PLAIN, TANGLED)), enabled

@@ -153,4 +153,7 @@ PLAIN = Profile(
     function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline", "ssp"),
 )
 TANGLED = replace(PLAIN, required=(tangle,), size=(4, 16), loop_chance=0.08)
+LOADING = replace(
+    PLAIN, weights={**PLAIN.weights, Feature.GLOBALS: 12}, always=frozenset({Feature.GLOBALS})
+)
 COMPOSITE = replace(PLAIN, weights={**PLAIN.weights, Feature.VECTORS: 3, Feature.AGGREGATES: 2})

@@ -185,10 +185,11 @@ def other_flags(copy: Copy) -> None:
 
 
 def other_metadata(copy: Copy) -> None:
+    """Changes most loads, as few of them end up in a region."""
     loads = [i for i in copy.changeable() if isinstance(i, Load) and isinstance(i.type, IntType)]
-    if load := copy.pick(loads):
-        nodes = copy.function.module.metadata
-        kind, name = copy.choices.pick(("range", "noundef")), f"!{len(nodes)}"
+    nodes = copy.function.module.metadata
+    for load in (load for load in loads if copy.choices.chance(0.8)):
+        kind, name = copy.choices.pick(("range", "range", "noundef")), f"!{len(nodes)}"
         nodes[name] = f"!{{{load.type} 0, {load.type} 1}}" if kind == "range" else "!{}"
         load.metadata = {} if load.metadata else {kind: name}
 
@@ -356,4 +357,5 @@ def cut_edge(copy: Copy) -> None:
             while source in phi.blocks:
                 phi.remove_incoming(phi.blocks.index(source))
             if not phi.blocks:
+                copy.delicate.discard(phi)
                 phi.erase()
