@@ -90,6 +90,23 @@ def test_the_twin_is_right_where_opt_is_not(path):
         assert check.answer in (llref.Answer.PROVED, llref.Answer.TESTED), check.describe()
 
 
+def test_a_dead_phi_that_takes_a_value_of_its_own_region_is_left_alone():
+    function = """
+        define i8 @NAME() {
+          ret i8 0
+        dead:
+          %before = phi i8 [ %after, %source ]
+          %after = add i8 %before, 1
+          ret i8 %after
+        source:
+          br label %dead
+        }"""
+    text = function.replace("NAME", "f") + function.replace("NAME", "g")
+    outcome, causes = judge(Case.of(Case.read(HERE / "bugs/merged-flags.ll").setup, text))
+    assert causes == [Bug.REVIVED_DEAD_CODE]
+    assert [failure.verdict for failure in outcome.failures] == [Verdict.UPSTREAM_BUG]
+
+
 def test_a_named_bug_does_not_answer_for_another_in_the_same_region():
     text = """
         define i8 @f(i8 %a, i8 %b) {
