@@ -195,7 +195,10 @@ class Judge:
             if self.target.has_twin and (self.twin or not self.target.transforms):
                 self._run_twin(text, source, flag_values(arguments), hearing)
         twin_failed = any(failure.verdict is Verdict.IMPL_BUG for failure in hearing.failures)
-        if len(hearing.failures) > twin_failed or (twin_failed and (hasty or result is None)):
+        opt_failed = len(hearing.failures) > twin_failed
+        if opt_failed and not (hearing.twin and self.target.transforms):
+            return hearing
+        if twin_failed and (hasty or result is None):
             return hearing
         upstream = Output(result or source, run.stderr)
         effort = self.effort or llref.FUZZ
@@ -217,6 +220,10 @@ class Judge:
                 hearing.failures.append(Failure(Verdict.IMPL_BUG, Kind.INVALID_IR, "", str(error)))
                 if not hasty:
                     hearing.judgements = list(self.target.compare(replace(trial, twin=None)))
+        if opt_failed:  # the source has stood in for its output, so only the twin was on trial
+            found = (failure for judgement in hearing.judgements for failure in judgement.failures)
+            hearing.failures += [f for f in found if f.verdict is Verdict.IMPL_BUG]
+            hearing.judgements = []
         if not alone and not hearing.failures:
             for output in filter(None, (Output(source), upstream, hearing.twin)):
                 output.module.release()

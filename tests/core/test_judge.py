@@ -213,3 +213,17 @@ def test_instcombine_runs_without_its_fixpoint_check(passes, major, spelled):
 def test_a_release_that_lacks_a_pass_says_so():
     with pytest.raises(MissingPass, match=r"LLVM 14\.\S+ cannot run infer-alignment"):
         resolve("infer-alignment").require(support.opt(14))
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        (lambda xor: None, []),
+        (lambda xor: xor.set_operand(1, constant_int(8, 1)), [Kind.WRONG_VALUE]),
+        (lambda xor: xor.set_operand(1, xor), [Kind.INVALID_IR]),
+    ],
+)
+def test_the_twin_is_checked_on_a_case_that_crashes_opt(tmp_path, fault, expected):
+    crashing = support.wrapper(tmp_path / "opt", 'grep -q @bad "$input" && kill -SEGV $$')
+    outcome = judge(crashing, twin_that(fault))[2]
+    assert set(kinds(outcome)) == {(BUG, Kind.CRASH), *((Verdict.IMPL_BUG, k) for k in expected)}
