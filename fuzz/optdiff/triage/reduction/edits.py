@@ -70,6 +70,8 @@ def apply(text: str, edits: Sequence[Edit]) -> Module:
                 case Argument() if site not in site.function.arguments:
                     continue
             edit.action(site)
+        if edit.rewrites_module:  # every value is new, also those that were dead before
+            leftovers = Leftovers(module)
     leftovers.sweep(instructions=all(edit.sweeps for edit in edits))
     return module
 
