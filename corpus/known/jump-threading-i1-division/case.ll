@@ -1,0 +1,9 @@
+; RUN: opt -S -passes=jump-threading %s
+define void @f(i1 %a) {
+entry:
+  %v0 = sdiv i1 %a, %a
+  br i1 %v0, label %bb1, label %bb1
+
+bb1:
+  ret void
+}
