@@ -40,7 +40,7 @@ class Programs:
         if len(self.sizes) % LOOP_SAMPLE == 0:
             self.looping.append(_loops_twice(function))
         self.sizes.append(len(opcodes))
-        bits = sum(function.module.layout.width_of(a.type) for a in function.arguments)
+        bits = sum(function.module.layout.width_of(a.type) for a in function.arguments if a.users)
         was_executed = outcome.functions and outcome.verdict is not Verdict.UNSUPPORTED
         self.starved += bool(was_executed) and outcome.inputs < min(ENOUGH_INPUTS, 2**bits)
 
