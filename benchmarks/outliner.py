@@ -1,5 +1,6 @@
 """The IR outliner's twin, its generator, and how soon they find LLVM's bugs."""
 
+import gc
 import re
 import statistics
 from collections import Counter
@@ -142,6 +143,8 @@ def alike(number: int) -> str:
 
 def outline(text: str, flags: dict[str, str]) -> tuple[int, float]:
     """The number of functions, and the seconds."""
+    gc.collect()
+    gc.freeze()  # as in a fresh miniopt, the collector has only this module to walk
     began = cpu_seconds()
     module = load_module(text)
     functions = len(module.definitions)
