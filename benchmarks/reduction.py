@@ -97,7 +97,8 @@ def llvm_reduce(target: Target, opt: Opt, hit: Hit, seconds: int) -> tuple[objec
         case, result, test = folder / "case.ll", folder / "reduced.ll", folder / "test.sh"
         hit.case.write(case)
         hit.case.write(result)
-        flags = [f for f in hit.case.setup.arguments_in(folder) if not f.startswith("-passes=")]
+        chosen = ("-passes=", "-disable-output")  # by check itself
+        flags = [f for f in hit.case.setup.arguments_in(folder) if not f.startswith(chosen)]
         check = [sys.executable, "-m", "optdiff.cli", "check", "--passes", target.name, "--json"]
         check += ["--opt", str(opt.path), "--no-corpus", "--solver-timeout", "0"]
         check += [f"--opt-flag={flag}" for flag in flags]
