@@ -123,3 +123,20 @@ def test_an_input_follows_the_names_of_its_case():
 )
 def test_a_pipeline_is_spelled_as_it_was_read(text):
     assert pipelines.spell(pipelines.parse(text)) == text
+
+
+def test_it_ends_though_typed_pointers_bring_their_casts_back(tmp_path):
+    text = """
+        define void @f(i8 %byte, i8* %out) {
+          %slot = alloca [2 x i32]
+          %bytes = bitcast [2 x i32]* %slot to i8*
+          %word = bitcast i8* %bytes to i32*
+          store i32 0, i32* %word
+          call void @llvm.memset.p0i8.i64(i8* %bytes, i8 %byte, i64 1, i1 false)
+          call void @llvm.memcpy.p0i8.p0i8.i64(i8* %out, i8* %bytes, i64 2, i1 false)
+          ret void
+        }
+        declare void @llvm.memset.p0i8.i64(i8*, i8, i64, i1)
+        declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i1)"""
+    result = reduced(tmp_path, text, "--passes", "sroa", "--opt", 14)
+    assert result["kind"] == "more-poison" and result["instructions"] <= 7

@@ -125,14 +125,16 @@ class Search:
 
     def shrink(self) -> bool:
         """Edits the IR until no edit helps. False if the budget ends first."""
-        while self._sweep(SHRINKING) or self._sweep(POLISHING):
+        visited: set[str] = set()
+        while self._sweep(SHRINKING, visited) or self._sweep(POLISHING, visited):
             pass
         return not self.budget.is_used_up
 
-    def _sweep(self, phases: Sequence[Phase]) -> bool:
-        """Goes once through the phases, and says whether the best case has changed."""
+    def _sweep(self, phases: Sequence[Phase], visited: set[str]) -> bool:
+        """Goes once through the phases, and says whether that has led to a case not yet visited."""
         together = self.lab.target.shares_module and self.goal.kinds.isdisjoint(_WHOLE_MODULE)
         before = text = print_module(read(self.best.case.source))
+        visited.add(before)
         candidates = self._candidates(text, phases, (0, 0))
         while round := list(islice(candidates, _ROUND if together else 1)):
             if winners := self._winners(round):
@@ -140,8 +142,9 @@ class Search:
                 self.attempt(winner.case)
                 text = winner.text
                 candidates = self._candidates(text, phases, min(c.place for c in winners))
-        # LLVM undoes some edits as it reads, as when it gives an access its alignment again.
-        return text is not before and print_module(read(self.best.case.source)) != before
+        # Some edits are undone: LLVM gives an access its alignment again, and typed pointers get
+        # their casts back under other names. Going round such a circle would cost no steps.
+        return text is not before and print_module(read(self.best.case.source)) not in visited
 
     def _winners(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         self._judge([candidate.case for candidate in candidates], self.best.failure)
