@@ -26,13 +26,10 @@ class DeadCode:
         if len(tree.order) == len(self._function.blocks):
             return set()
         if not tree.is_reachable(head):
-            phis = [phi for phi in head.phis if phi in region.inside]
-            arriving = {
-                v for p in phis for v, source in p.incoming if source not in region.branching
-            }
-            return {
-                value for value in region.inside if value in arriving or value in self._live[head]
-            }
+            edges = (edge for phi in head.phis if phi in region.inside for edge in phi.incoming)
+            arriving = {value for value, source in edges if source not in region.branching}
+            wanted = self._live[head] | {v for v in arriving if isinstance(v, Instruction)}
+            return wanted & region.inside
         needed = set().union(*(self._live[b] for b in region.blocks if not tree.is_reachable(b)))
         return {v for v in needed - region.inside if not tree.is_available(v, head.terminator)}
 
