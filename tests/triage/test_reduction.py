@@ -140,3 +140,17 @@ def test_it_ends_though_typed_pointers_bring_their_casts_back(tmp_path):
         declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i1)"""
     result = reduced(tmp_path, text, "--passes", "sroa", "--opt", 14)
     assert result["kind"] == "more-poison" and result["instructions"] <= 7
+
+
+def test_a_failure_in_unreachable_code_gets_a_plainer_width(tmp_path):
+    dead = """
+        define i32 @NAME(i32 %a) {
+          ret i32 %a
+        dead:
+          %x = add i32 %x, %a
+          %y = mul i32 %x, %a
+          ret i32 %y
+        }"""
+    text = dead.replace("NAME", "f") + dead.replace("NAME", "g")
+    result = reduced(tmp_path, text, "--passes", "iroutliner", "--opt-flag=-ir-outlining-no-cost")
+    assert result["kind"] == "invalid-ir" and "i32" not in result["reduced"]
