@@ -117,11 +117,11 @@ class Machine(ABC):
     def restore_registers(self) -> None:
         """Undoes all writes since the matching save, but those to operands 0 up to before 1."""
 
-    def get(self, cell: Control) -> Word:
-        return self.load(Plane.CONTROL, self.constant(cell))
+    @abstractmethod
+    def get(self, cell: Control) -> Word: ...
 
-    def set(self, cell: Control, value: Word) -> None:
-        self.store(Plane.CONTROL, self.constant(cell), value)
+    @abstractmethod
+    def set(self, cell: Control, value: Word) -> None: ...
 
     def state(self, bits: int) -> Word:
         return self.constant(bits, STATE_WIDTH)

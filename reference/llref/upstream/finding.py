@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from llref.upstream.installing import cached_opt, install, toolchains
+from llref.cache import cache_folder
+from llref.upstream.installing import cached_opt, install
 from llref.upstream.opt import Opt
 from llref.upstream.probing import OLDEST_MAJOR, major_of, probe, version_of
 from llref.upstream.process import Limits
@@ -87,7 +88,7 @@ def _candidates(major: str) -> Iterator[Path]:
             yield from _matching(Path(folder).absolute(), name)
     for place in _SYSTEM_PLACES:
         yield from _matching(_SYSTEM_ROOT, place.format(major=major))
-    yield from _matching(toolchains(), str(cached_opt(major).relative_to(toolchains())))
+    yield from _matching(cache_folder(), str(cached_opt(major).relative_to(cache_folder())))
 
 
 def _matching(folder: Path, pattern: str) -> list[Path]:

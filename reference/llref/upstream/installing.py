@@ -4,26 +4,18 @@ A release is unpacked beside its final place and renamed once its `opt` runs, so
 the final name is always whole.
 """
 
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-import platformdirs
-
+from llref.cache import cache_folder
 from llref.upstream.probing import version_of
 from llref.upstream.process import Limits
 from miniopt.context import UsageError
 
 
-def toolchains() -> Path:
-    """The folder of installed releases: $OPTDIFF_CACHE, or the user's cache."""
-    cache = os.environ.get("OPTDIFF_CACHE") or platformdirs.user_cache_dir("optdiff")
-    return Path(cache).absolute()
-
-
 def cached_opt(major: int | str) -> Path:
-    return toolchains() / f"llvm-{major}" / "bin" / "opt"
+    return cache_folder() / f"llvm-{major}" / "bin" / "opt"
 
 
 def install(major: int, announce: Callable[[str], object]) -> Path:

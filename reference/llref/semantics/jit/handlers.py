@@ -1,196 +1,192 @@
 """The native code of one operation.
 
-A program is an array of rows, each with a handler's address and a step's fields, and every handler
-ends by jumping to the next. So nothing is compiled for a program: only for an operation, once.
+A program is an array of steps, each with a handler's address and its fields. So nothing is compiled
+for a program: only for an operation, once.
 """
 
-from enum import IntEnum
-
-from llref.semantics.jit.words import Code, Emitted, LateWidth, container
-from llref.semantics.machine import STATE_WIDTH, Lane, Machine, Operation, Plane, Status, compare
+from llref.semantics.jit.layout import HALTED, PLANE_STARTS, SEATS, Field, Slot
+from llref.semantics.jit.routines import routines_for
+from llref.semantics.jit.seats import ByEights, OneByOne, Seats
+from llref.semantics.jit.words import Code, Emitted, LateWidth, NoVector, container
+from llref.semantics.machine import (
+    STATE_WIDTH,
+    Control,
+    Lane,
+    Machine,
+    Operation,
+    Plane,
+    Status,
+    compare,
+)
 from llref.semantics.operations.pointers import MEMORY_SIZE
 from llref.semantics.words import Width, Word
 
-ROW_BYTES = 64
-_HANDLER, _OPERANDS, _IMMEDIATE, _WIDTH, _OTHER_WIDTH = 0, 1, 5, 6, 7
-_CONTROL_CELLS = 8
-
-
-class Slot(IntEnum):
-    """The cells of the context that follow the control plane."""
-
-    CODE = _CONTROL_CELLS
-    REGISTER_BYTES = 9
-    TRACE = 10
-    TRACE_END = 11
-    STACK = 12
-    STACK_END = 13
-
-
-PLANE_STARTS = {plane: 16 + (plane - 1) * MEMORY_SIZE if plane else 0 for plane in Plane}
-CONTEXT_CELLS = 16 + (len(Plane) - 1) * MEMORY_SIZE
-
-
-def _division(operation: str) -> str:
-    """At 128 bits LLVM would call a library that may not be loaded. Wider, it needs none."""
-    return f"""
-define internal i128 @{operation}128(i128 %a, i128 %b) {{
-  %both = or i128 %a, %b
-  %small = icmp ult i128 %both, {1 << 64}
-  br i1 %small, label %quick, label %slow
-quick:
-  %a64 = trunc i128 %a to i64
-  %b64 = trunc i128 %b to i64
-  %r64 = {operation} i64 %a64, %b64
-  %r = zext i64 %r64 to i128
-  ret i128 %r
-slow:
-  %a129 = zext i128 %a to i129
-  %b129 = zext i128 %b to i129
-  %r129 = {operation} i129 %a129, %b129
-  %s = trunc i129 %r129 to i128
-  ret i128 %s
-}}"""
-
 
 class _Handler(Machine):
-    """A register is a cell for its state, then its value."""
+    """A register has a row of cells for each 64 bits of its value, and as many rows of states."""
 
-    def __init__(self, bits: int, other_bits: int) -> None:
-        self.code = Code()
-        self.width = LateWidth(bits, self._field(_WIDTH))
-        self.other_width = LateWidth(other_bits, self._field(_OTHER_WIDTH))
-        self.following = self._at("%step", ROW_BYTES)
+    def __init__(self, seats: Seats, bits: int, other_bits: int) -> None:
+        self._seats, self._code = seats, seats.code
+        self.width = LateWidth(bits, self._word(Field.WIDTH).name)
+        self.other_width = LateWidth(other_bits, self._word(Field.OTHER_WIDTH).name)
 
-    def _at(self, base: str, offset: str | int) -> str:
-        return self.code.pure(f"getelementptr i8, ptr {base}, i64 {offset}")
+    def _at(self, base: str, bits: int, *indices: str | int) -> str:
+        for index in indices:
+            base = self._code.pure(f"getelementptr i{bits}, ptr {base}, i64 {index}")
+        return base
 
     def _field(self, index: int) -> str:
-        return self.code.pure(f"load i64, ptr {self._at('%step', 8 * index)}")
+        return self._code.pure(f"load i64, ptr {self._at('%step', 64, int(index))}")
 
-    def _register(self, operand: int) -> str:
-        return self._at("%registers", self._field(_OPERANDS + operand))
+    def _word(self, field: int) -> Emitted:
+        return Emitted(self._code, self._code.spread(self._field(field)), 64)
 
-    def _slot(self, slot: Slot, type: str = "ptr") -> str:
-        return self.code.fresh(f"load {type}, ptr {self._at('%context', 8 * slot)}")
+    def _row(self, row: Control | Slot) -> str:
+        return self._at("%context", 64, row * SEATS)
 
-    def _set_slot(self, slot: Slot, pointer: str) -> None:
-        self.code.lines.append(f"store ptr {pointer}, ptr {self._at('%context', 8 * slot)}")
+    def _own(self, row: Control | Slot, bits: int = 64) -> str:
+        return self._at(self._row(row), bits, "%v.seat")
 
-    def _cell(self, plane: Plane, index: Word) -> str:
-        limit = _CONTROL_CELLS if plane is Plane.CONTROL else MEMORY_SIZE
-        start = self._at("%context", 8 * PLANE_STARTS[plane])
-        return self.code.pure(f"getelementptr i64, ptr {start}, {index & limit - 1}")
+    def _shared(self, slot: Slot) -> Word:
+        self._code.require_scalar()
+        return Emitted(self._code, self._code.pure(f"load i64, ptr {self._row(slot)}"), 64)
 
-    def _leave_if(self, condition: Word | str, *lines: str) -> None:
-        label = f"b{len(self.code.lines)}"
-        branch = f"br {condition}, label %{label}.yes, label %{label}.no"
-        self.code.lines += [branch, f"{label}.yes:", *lines, f"{label}.no:"]
+    def _state_at(self, offset: str) -> str:
+        return self._at("%states", STATE_WIDTH, offset, "%v.seat")
 
-    def _claim(self, cursor: Slot, end: Slot, size: str | int) -> str:
-        """Takes bytes from the trace or the stack."""
-        start = self._slot(cursor)
-        after = self._at(start, size)
-        full = self.code.pure(f"icmp ugt ptr {after}, {self._slot(end)}")
-        self._leave_if(f"i1 {full}", f"ret i32 {Status.GAVE_UP:d}")
-        self._set_slot(cursor, after)
-        return start
+    def _cell_at(self, offset: str, part: int = 0) -> str:
+        return self._at("%cells", 64, offset, part * SEATS, "%v.seat")
 
-    def _copy(self, to: str, origin: str, size: str) -> None:
-        self.code.lines.append(
-            f"call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {origin}, i64 {size}, i1 false)"
+    def _memory_at(self, plane: Plane, index: Word) -> str:
+        own = index * self._shared(Slot.GROUP) + Emitted(self._code, "%v.seat", 64)
+        start = self._at("%context", 64, PLANE_STARTS[plane])
+        return self._code.pure(f"getelementptr i64, ptr {start}, {own & MEMORY_SIZE - 1}")
+
+    def _next(self, step: Word) -> tuple[Word, str]:
+        return step.resize(32), self._own(Slot.NEXT, 32)
+
+    def _claim(self, cursor: Slot, end: Slot, size: Word | int) -> str:
+        """Takes bytes from the seat's trace or stack."""
+        self._code.require_scalar()
+        start = self._code.load(self._own(cursor))
+        self._seats.leave_if(
+            (start + size).ugt(self._code.load(self._own(end))),
+            self._next(self.constant(HALTED + Status.GAVE_UP)),
+            (self.constant(1), self._row(Slot.CRAMPED)),
         )
+        self._seats.put(start + size, self._own(cursor))
+        return self._code.pure(f"inttoptr {start} to ptr")
 
-    def dispatch(self, row: str) -> list[str]:
-        name = f"%d{len(self.code.lines)}"
-        return [
-            f"{name} = load ptr, ptr {row}",
-            f"{name}.r = musttail call i32 {name}(ptr {row}, ptr %registers, ptr %context)",
-            f"ret i32 {name}.r",
-        ]
+    def _copy_registers(self, frame: str, start: Word, end: Word, saving: bool) -> None:
+        """Between two offsets. A frame has a state and a value for each row."""
+        assert isinstance(start, Emitted)
+        first, count = (offset.apply("udiv", offset.like(SEATS)) for offset in (start, end - start))
+        entry = self._code.pure(f"getelementptr [2 x i64], ptr {frame}, {first}")
+        for bits, register, saved in (
+            (STATE_WIDTH, self._state_at(start.name), entry),
+            (64, self._cell_at(start.name), self._at(entry, 64, 1)),
+        ):
+            ends = f"ptr {saved}, i64 {128 // bits}", f"ptr {register}, i64 {SEATS}"
+            to, origin = ends if saving else ends[::-1]
+            self._code.lines.append(f"call void @copy{bits}({to}, {origin}, {count})")
+
+    def _frame_bytes(self) -> Word:
+        return self._shared(Slot.REGISTERS_END).apply("udiv", self.constant(SEATS)) * 16
 
     def constant(self, value: int, width: Width = 64) -> Word:
-        return self.code.constant(value, width)
+        return self._code.constant(value, width)
 
     def immediate(self) -> Word:
-        return Emitted(self.code, self._field(_IMMEDIATE), 64)
+        return self._word(Field.IMMEDIATE)
 
     def read(self, operand: int, width: Width = None) -> Lane:
-        word, register = Emitted(self.code, "", width or self.width), self._register(operand)
-        state = self.code.fresh(f"load i{STATE_WIDTH}, ptr {register}")
+        code, offset = self._code, self._field(Field.OPERANDS + operand)
+        word = Emitted(code, "", width or self.width)
         stored = container(word.bits)
-        value = self.code.fresh(f"load i{stored}, ptr {self._at(register, 8)}, align 8")
-        word.name = self.code.resize(value, stored, word.bits)
-        return Lane(word, Emitted(self.code, state, STATE_WIDTH))
+        value: Word = code.load(self._cell_at(offset)).resize(stored)
+        for part in range(1, stored // 64):
+            value |= code.load(self._cell_at(offset, part)).resize(stored) << 64 * part
+        assert isinstance(value, Emitted)
+        word.name = code.resize(value.name, stored, word.bits)
+        return Lane(word, code.load(self._state_at(offset), STATE_WIDTH))
 
     def write(self, value: Word, state: Word, operand: int = 0) -> None:
-        assert isinstance(value, Emitted)
-        register, stored = self._register(operand), value.resize(container(value.bits))
-        place = self._at(register, 8)
-        self.code.lines += [
-            f"store {state}, ptr {register}",
-            f"store {stored}, ptr {place}, align 8",
-        ]
+        offset = self._field(Field.OPERANDS + operand)
+        self._seats.put(state, self._state_at(offset))
+        for index, part in enumerate(_parts(value)):
+            self._seats.put(part, self._cell_at(offset, index))
+
+    def get(self, cell: Control) -> Word:
+        return self._code.load(self._own(cell))
+
+    def set(self, cell: Control, value: Word) -> None:
+        self._seats.put(value, self._own(cell))
 
     def load(self, plane: Plane, index: Word) -> Word:
-        return Emitted(self.code, self.code.fresh(f"load i64, ptr {self._cell(plane, index)}"), 64)
+        return self._code.load(self._memory_at(plane, index))
 
     def store(self, plane: Plane, index: Word, cell: Word) -> None:
-        self.code.lines.append(f"store {cell}, ptr {self._cell(plane, index)}")
+        self._seats.put(cell, self._memory_at(plane, index))
 
     def observe(self, lane: Lane, offset: Word | None = None) -> None:
         """An entry of the trace is a state and 64 bits, so a wide value takes several."""
-        assert isinstance(lane.value, Emitted)
-        value = lane.value.resize(container(lane.value.bits))
-        for shift in range(0, value.bits, 64):
+        for part in _parts(lane.value):
             entry = self._claim(Slot.TRACE, Slot.TRACE_END, 16)
-            part, place = (value >> shift).resize(64), self._at(entry, 8)
-            self.code.lines += [f"store {lane.state}, ptr {entry}", f"store {part}, ptr {place}"]
+            self._seats.put(lane.state, entry)
+            self._seats.put(part, self._at(entry, 64, 1))
 
     def halt_if(self, condition: Word, status: Status, reason: str = "") -> None:
-        self._leave_if(condition, f"ret i32 {status:d}")
+        self._seats.leave_if(condition, self._next(self.constant(HALTED + status)))
 
     def goto_if(self, condition: Word, step: Word | None = None) -> None:
-        row = self.following
-        if step is not None:
-            rows = self._slot(Slot.CODE)
-            row = self.code.pure(f"getelementptr [{ROW_BYTES} x i8], ptr {rows}, {step}")
-        self._leave_if(condition, *self.dispatch(row))
+        if step is None:
+            self._seats.skip_if(condition)
+        else:
+            self._seats.leave_if(condition, self._next(step))
 
     def repeat(self) -> None:
-        self.following = "%step"
+        self._seats.repeat()
 
     def save_registers(self) -> None:
-        size = self._slot(Slot.REGISTER_BYTES, "i64")
-        self._copy(self._claim(Slot.STACK, Slot.STACK_END, size), "%registers", size)
+        frame = self._claim(Slot.STACK, Slot.STACK_END, self._frame_bytes())
+        self._copy_registers(frame, self.constant(0), self._shared(Slot.REGISTERS_END), saving=True)
 
     def restore_registers(self) -> None:
-        size, start, end = self._slot(Slot.REGISTER_BYTES, "i64"), *map(self._field, (1, 2))
-        saved = self._at(self._slot(Slot.STACK), self.code.pure(f"sub i64 0, {size}"))
-        self._set_slot(Slot.STACK, saved)
-        self._copy("%registers", saved, start)
-        rest = self.code.pure(f"sub i64 {size}, {end}")
-        self._copy(self._at("%registers", end), self._at(saved, end), rest)
+        top = self._code.load(self._own(Slot.STACK)) - self._frame_bytes()
+        self._seats.put(top, self._own(Slot.STACK))
+        frame = self._code.pure(f"inttoptr {top} to ptr")
+        start, end = (self._word(Field.OPERANDS + operand) for operand in (0, 1))
+        self._copy_registers(frame, self.constant(0), start, saving=False)
+        self._copy_registers(frame, end, self._shared(Slot.REGISTERS_END), saving=False)
 
 
-def handler_module(name: str, operation: Operation, bits: int, other_bits: int) -> str:
+def _parts(value: Word) -> list[Word]:
+    """Of 64 bits each, the lowest first."""
+    assert isinstance(value, Emitted)
+    whole = value.resize(container(value.bits))
+    return [(whole >> shift if shift else whole).resize(64) for shift in range(0, whole.bits, 64)]
+
+
+def handler_module(operation: Operation, bits: int, other_bits: int) -> str:
     """For steps whose two widths have these containers."""
-    handler = _Handler(bits, other_bits)
-    operation(handler)
-    body = "\n".join([*handler.code.lines, *handler.dispatch(handler.following)])
-    divisions = "".join(_division(kind) for kind in ("udiv", "urem") if f"@{kind}128" in body)
-    signature = f"i32 @{name}(ptr %step, ptr %registers, ptr %context)"
-    return f"define {signature} nounwind {{\n{body}\n}}{divisions}"
+    seats: Seats
+    try:
+        operation(_Handler(seats := ByEights(), bits, other_bits))
+    except NoVector:
+        operation(_Handler(seats := OneByOne(), bits, other_bits))
+    body = seats.loop()
+    parameters = "ptr %step, i64 %running, ptr %cells, ptr %states, ptr %context"
+    return f"define i64 @entry({parameters}) nounwind {{{body}\n}}{routines_for(body)}"
 
 
 def comparison() -> str:
     """`machine.compare`, on two entries of traces."""
     code = Code()
     source, target = (
-        Lane(Emitted(code, f"%{side}", 64), Emitted(code, f"%{side}.state", STATE_WIDTH))
+        Lane(Emitted(code, f"%v.{side}", 64), Emitted(code, f"%v.{side}.state", STATE_WIDTH))
         for side in ("source", "target")
     )
     result = compare(source, target).resize(64)
     parameters = ", ".join(str(word) for word in (*source, *target))
     body = "\n".join(code.lines)
-    return f"define internal i64 @compare({parameters}) alwaysinline {{\n{body}\nret {result}\n}}"
+    return f"define internal i64 @compare({parameters}) {{\n{body}\nret {result}\n}}"

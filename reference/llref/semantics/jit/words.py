@@ -19,15 +19,46 @@ class LateWidth:
     bits: int
     """Of its container."""
     name: str
-    """Of the i64 that holds it."""
+    """Of the 64-bit word that holds it."""
+
+
+class NoVector(Exception):
+    """The code has to be written for one seat at a time.
+
+    Vectors of wide integers, of quotients and of addresses are slower than their elements.
+    """
 
 
 class Code:
-    """One function's body. Each block dominates the next, so any value can be used again."""
+    """A loop's body, for `count` seats at once. Each block dominates the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int = 1) -> None:
+        self.count = count
+        self.prologue: list[str] = []
+        """What is the same for all seats. Only the names of other values start with `%v`."""
         self.lines: list[str] = []
         self._known: dict[str, str] = {}
+
+    def require_scalar(self) -> None:
+        if self.count > 1:
+            raise NoVector
+
+    def type(self, bits: int) -> str:
+        if bits > 64:
+            self.require_scalar()
+        return f"<{self.count} x i{bits}>" if self.count > 1 else f"i{bits}"
+
+    def literal(self, value: int, bits: int) -> str:
+        return f"splat (i{bits} {value})" if self.count > 1 else str(value)
+
+    def spread(self, name: str) -> str:
+        """An i64 for each seat, from one."""
+        if self.count == 1:
+            return name
+        vector = self.type(64)
+        first = self.pure(f"insertelement {vector} poison, i64 {name}, i64 0")
+        mask = f"{self.type(32)} zeroinitializer"
+        return self.pure(f"shufflevector {vector} {first}, {vector} poison, {mask}")
 
     def fresh(self, expression: str) -> str:
         name = f"%v{len(self.lines)}"
@@ -36,19 +67,26 @@ class Code:
 
     def pure(self, expression: str) -> str:
         if expression not in self._known:
-            self._known[expression] = self.fresh(expression)
+            if "%v" in expression or "%" not in expression:  # LLVM folds within a block
+                name = self.fresh(expression)
+            else:
+                name = f"%same{len(self.prologue)}"
+                self.prologue.append(f"{name} = {expression}")
+            self._known[expression] = name
         return self._known[expression]
+
+    def load(self, place: str, bits: int = 64) -> Emitted:
+        return Emitted(self, self.fresh(f"load {self.type(bits)}, ptr {place}, align 1"), bits)
 
     def resize(self, name: str, bits: int, new_bits: int, extension: str = "zext") -> str:
         if bits == new_bits:
             return name
-        return self.pure(
-            f"{extension if bits < new_bits else 'trunc'} i{bits} {name} to i{new_bits}"
-        )
+        opcode = extension if bits < new_bits else "trunc"
+        return self.pure(f"{opcode} {self.type(bits)} {name} to {self.type(new_bits)}")
 
     def constant(self, value: int, width: Width) -> Emitted:
         bits = width.bits if isinstance(width, LateWidth) else width
-        word = Emitted(self, str(int(value) & (1 << bits) - 1), width)
+        word = Emitted(self, self.literal(int(value) & (1 << bits) - 1, bits), width)
         return word if value in (0, 1) else word.wrapped(word.name)
 
 
@@ -62,20 +100,27 @@ class Emitted(Word):
         self.bits: int = width.bits if isinstance(width, LateWidth) else width
 
     def __str__(self) -> str:
-        return f"i{self.bits} {self.name}"
+        return f"{self.type} {self.name}"
 
-    def _op(self, opcode: str, a: str, b: str | int) -> str:
-        return self.code.pure(f"{opcode} i{self.bits} {a}, {b}")
+    @property
+    def type(self) -> str:
+        return self.code.type(self.bits)
+
+    def _spelled(self, operand: str | int) -> str:
+        return self.code.literal(operand, self.bits) if isinstance(operand, int) else operand
+
+    def _op(self, opcode: str, a: str | int, b: str | int) -> str:
+        return self.code.pure(f"{opcode} {self.type} {self._spelled(a)}, {self._spelled(b)}")
 
     def _pick(self, condition: str, a: str | int, b: str | int) -> str:
-        return self.code.pure(f"select i1 {condition}, i{self.bits} {a}, i{self.bits} {b}")
+        arms = ", ".join(f"{self.type} {self._spelled(arm)}" for arm in (a, b))
+        return self.code.pure(f"select {self.code.type(1)} {condition}, {arms}")
 
     def _exact(self, name: str) -> Emitted:
         return Emitted(self.code, name, self.width)
 
     def _spare(self) -> str:
-        spare = self.code.pure(f"sub i64 {self.bits}, {self.width.name}")
-        return self.code.resize(spare, 64, self.bits)
+        return self._op("sub", self.bits, self.code.resize(self.width.name, 64, self.bits))
 
     def _shift_spare(self, opcode: str, name: str) -> str:
         return self._op(opcode, name, self._spare()) if isinstance(self.width, LateWidth) else name
@@ -86,7 +131,7 @@ class Emitted(Word):
 
     def wrapped(self, name: str) -> Emitted:
         if isinstance(self.width, LateWidth):
-            name = self._op("and", name, self._shift_spare("lshr", "-1"))
+            name = self._op("and", name, self._op("lshr", -1, self._spare()))
         return self._exact(name)
 
     def constant(self, value: int, width: Width) -> Word:
@@ -111,6 +156,7 @@ class Emitted(Word):
                 amount = self._pick(self._op("icmp ule", b, self.bits - 1), b, self.bits - 1)
                 return self.wrapped(self._op("ashr", self._signed(), amount))
             case "udiv" | "urem":
+                self.code.require_scalar()
                 divisor = self._pick(self._op("icmp eq", b, 0), 1, b)
                 if self.bits == 128:
                     call = f"call i128 @{operation}128(i128 {a}, i128 {divisor})"
@@ -141,7 +187,7 @@ class Emitted(Word):
 
     def scan(self, operation: str) -> Word:
         flag = ", i1 false" if operation == "ctlz" else ""
-        name = self.code.pure(f"call i{self.bits} @llvm.{operation}.i{self.bits}({self}{flag})")
+        name = self.code.pure(f"call {self.type} @llvm.{operation}({self}{flag})")
         corrections = {"ctlz": "sub", "bitreverse": "lshr"}
         if operation in corrections:
             name = self._shift_spare(corrections[operation], name)
