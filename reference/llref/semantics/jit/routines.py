@@ -2,24 +2,42 @@
 
 
 def _division(operation: str) -> str:
-    """At 128 bits LLVM would call a library that may not be loaded. Wider, it needs none."""
+    """At 128 bits LLVM would call a library that may not be loaded, and wider it goes bit by bit.
+
+    This takes off a multiple of the divisor that the leading bits of both show to fit, and so
+    finds some 30 bits of the quotient at a time.
+    """
     return f"""
 define internal i128 @{operation}128(i128 %a, i128 %b) {{
-  %both = or i128 %a, %b
-  %small = icmp ult i128 %both, {1 << 64}
-  br i1 %small, label %quick, label %slow
-quick:
-  %a64 = trunc i128 %a to i64
-  %b64 = trunc i128 %b to i64
-  %r64 = {operation} i64 %a64, %b64
-  %r = zext i64 %r64 to i128
-  ret i128 %r
-slow:
-  %a129 = zext i128 %a to i129
-  %b129 = zext i128 %b to i129
-  %r129 = {operation} i129 %a129, %b129
-  %s = trunc i129 %r129 to i128
-  ret i128 %s
+start:
+  %b.zeros = call i128 @llvm.ctlz(i128 %b, i1 true)
+  %b.shift = call i128 @llvm.usub.sat(i128 96, i128 %b.zeros)
+  %b.high = lshr i128 %b, %b.shift
+  %rounding = call i128 @llvm.umin(i128 %b.shift, i128 1)
+  %b.rounded = add i128 %b.high, %rounding
+  %b.lead = trunc i128 %b.rounded to i64
+  br label %test
+test:
+  %urem = phi i128 [ %a, %start ], [ %less, %take ]
+  %udiv = phi i128 [ 0, %start ], [ %more, %take ]
+  %fits = icmp uge i128 %urem, %b
+  br i1 %fits, label %take, label %done
+take:
+  %a.zeros = call i128 @llvm.ctlz(i128 %urem, i1 true)
+  %a.shift = call i128 @llvm.usub.sat(i128 64, i128 %a.zeros)
+  %a.high = lshr i128 %urem, %a.shift
+  %a.lead = trunc i128 %a.high to i64
+  %ratio = udiv i64 %a.lead, %b.lead
+  %wide = zext i64 %ratio to i128
+  %raised = shl i128 %wide, %a.shift
+  %scaled = lshr i128 %raised, %b.shift
+  %times = call i128 @llvm.umax(i128 %scaled, i128 1)
+  %multiple = mul i128 %times, %b
+  %less = sub i128 %urem, %multiple
+  %more = add i128 %udiv, %times
+  br label %test
+done:
+  ret i128 %{operation}
 }}"""
 
 
