@@ -43,7 +43,6 @@ class _Hearing:
     """Of the module as a whole."""
     unsupported: str = ""
     """Why nothing in the module could be judged."""
-    run: OptRun | None = None
     twin: Output | None = None
 
 
@@ -64,7 +63,10 @@ class Judge:
     def batch(self, cases: Sequence[Case], hints: Sequence[Input] = ()) -> list[Outcome]:
         """An outcome for each case, from as few runs of opt as possible."""
         if len(cases) == 1 or not self.target.shares_module:
-            return [self._single(case, hints) for case in cases]
+            # opt flushes the processor's caches, so all its runs come first.
+            runs = [(case, self._run_opt(case)) for case in cases]
+            with _collector_paused():
+                return [self._outcome(c, self._hear(c, run, hints), hints) for c, run in runs]
         outcomes: dict[int, Outcome] = {}
         for whole, bundle in bundles(cases):
             members = [cases[member] for member in bundle.members]
@@ -75,27 +77,31 @@ class Judge:
 
     def alone(self, case: Case, hints: Sequence[Input] = ()) -> Outcome:
         """The outcome with both outputs. Raises Unreadable if opt does not accept the case."""
-        hearing = self._hear(case, hints, alone=True)
-        assert hearing.run is not None
-        if hearing.run.ending is Ending.UNREADABLE:
+        hearing = self._hear(case, run := self._run_opt(case), hints, alone=True)
+        if run.ending is Ending.UNREADABLE:
             raise Unreadable(hearing.unsupported)
-        transforms, run, twin = self.target.transforms, hearing.run, hearing.twin
+        transforms, twin = self.target.transforms, hearing.twin
         outputs = {"opt": run.stdout if transforms and run.code == 0 else run.stderr}
         if twin is not None:
             outputs["twin"] = print_module(twin.module) if transforms else twin.printed
         return replace(self._outcome(case, hearing, hints), outputs=outputs)
 
     def _single(self, case: Case, hints: Sequence[Input]) -> Outcome:
-        return self._outcome(case, self._hear(case, hints), hints)
+        return self._outcome(case, self._hear(case, self._run_opt(case), hints), hints)
+
+    def _run_opt(self, case: Case) -> OptRun:
+        with case.setup.staged() as arguments, self.stopwatch.stage("opt"):
+            return self.opt.run(arguments, case.source)
 
     def _shared(
         self, whole: Case, bundle: Bundle, cases: list[Case], hints: Sequence[Input]
     ) -> list[Outcome]:
         if len(cases) == 1:
             return [self._single(cases[0], hints)]
-        hearing = self._hear(whole, hints, hasty=True)
+        hearing = self._hear(whole, run := self._run_opt(whole), hints, hasty=True)
         if hearing.failures or hearing.unsupported:
-            return self._pin(whole, hearing, cases, hints)
+            pinned = self._by_name(whole, run, bundle, cases, hints)
+            return pinned or self._by_halves(whole, hearing, cases, hints)
         parts = {member: _Hearing() for member in bundle.members}
         for judgement in hearing.judgements:
             parts[bundle.owners[judgement.function]].judgements.append(judgement)
@@ -113,7 +119,21 @@ class Judge:
             ]
         return outcomes
 
-    def _pin(
+    def _by_name(
+        self, whole: Case, run: OptRun, bundle: Bundle, cases: list[Case], hints: Sequence[Input]
+    ) -> list[Outcome] | None:
+        """Sets apart the case that opt says it broke down on, if that one fails alone too."""
+        with whole.setup.staged() as arguments, self.stopwatch.stage("opt"):
+            culprit = self.opt.culprit(run, arguments, whole.source)
+        if culprit not in bundle.owners:
+            return None
+        index = bundle.members.index(bundle.owners[culprit])
+        if not _broke_down(outcome := self._single(cases[index], hints)):
+            return None
+        others = self.batch(cases[:index] + cases[index + 1 :], hints)
+        return [*others[:index], outcome, *others[index:]]
+
+    def _by_halves(
         self, whole: Case, hearing: _Hearing, cases: list[Case], hints: Sequence[Input]
     ) -> list[Outcome]:
         """Finds whose fault it is that a module failed as a whole, and judges the others."""
@@ -122,12 +142,7 @@ class Judge:
             return [self._single(case, hints) for case in cases]
         middle = len(cases) // 2
         outcomes = self.batch(cases[:middle], hints) + self.batch(cases[middle:], hints)
-        pinned = any(not f.function for outcome in outcomes for f in outcome.failures)
-        if (
-            hearing.failures
-            and not pinned
-            and not any(o.note and o.verdict is Verdict.UPSTREAM_BUG for o in outcomes)
-        ):
+        if hearing.failures and not any(map(_broke_down, outcomes)):
             outcomes[0] = replace(self._outcome(whole, hearing, hints), whole=whole)
         return outcomes
 
@@ -176,23 +191,26 @@ class Judge:
         )
 
     def _hear(
-        self, case: Case, hints: Sequence[Input], alone: bool = False, hasty: bool = False
+        self,
+        case: Case,
+        run: OptRun,
+        hints: Sequence[Input],
+        alone: bool = False,
+        hasty: bool = False,
     ) -> _Hearing:
         """With `hasty`, it stops at the first failure of the module as a whole."""
         stage, hearing = self.stopwatch.stage, _Hearing()
-        with case.setup.staged() as arguments:
-            with stage("opt"):
-                run = hearing.run = self.opt.run(arguments, case.source)
-            with stage("read"):
-                result = self._result(run, hearing)
-                if hearing.unsupported or (hasty and hearing.failures):
-                    return hearing
-                try:
-                    text = normalize(_with_layout(case.source, result))
-                except InvalidIR as error:
-                    return replace(hearing, unsupported=f"LLVM 22 rejects the input: {error}")
-                source = parse_module(text)
-            if self.target.has_twin and (self.twin or not self.target.transforms):
+        with stage("read"):
+            result = self._result(run, hearing)
+            if hearing.unsupported or (hasty and hearing.failures):
+                return hearing
+            try:
+                text = normalize(_with_layout(case.source, result))
+            except InvalidIR as error:
+                return replace(hearing, unsupported=f"LLVM 22 rejects the input: {error}")
+            source = parse_module(text)
+        if self.target.has_twin and (self.twin or not self.target.transforms):
+            with case.setup.staged() as arguments:
                 self._run_twin(text, source, flag_values(arguments), hearing)
         twin_failed = any(failure.verdict is Verdict.IMPL_BUG for failure in hearing.failures)
         opt_failed = len(hearing.failures) > twin_failed
@@ -272,6 +290,12 @@ class Judge:
         else:
             printed = "".join(f"{line}\n" for line in context.printed)
             hearing.twin = Output(module, printed, context.remarks)
+
+
+def _broke_down(outcome: Outcome) -> bool:
+    """Whether it failed as a whole. A failure that the baseline shares leaves only its verdict."""
+    shared = outcome.verdict is Verdict.UPSTREAM_BUG and not outcome.failures
+    return shared or any(not failure.function for failure in outcome.failures)
 
 
 def _with_layout(text: str, result: Module | None) -> str:

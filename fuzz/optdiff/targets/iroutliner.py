@@ -44,7 +44,7 @@ def _causes(flags: Mapping[str, str]) -> Mapping[str, Callable[[Module], object]
 class _Outliner(TransformTarget):
     name = passes = "iroutliner"
     shares_module = False
-    batch_size = 5  # each case starts its own opt, so a batch only shares its flags
+    batch_size = 10  # each case starts its own opt, so a batch only shares its flags
     causes = _causes({"ir-outlining-no-cost": "true"})
 
     def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:

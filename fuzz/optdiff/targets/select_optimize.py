@@ -81,7 +81,6 @@ def _hoist_indicators(module: Module) -> None:
 class SelectOptimize(TransformTarget):
     name = "select-optimize"
     passes = _PIPELINE
-    batch_size = 50  # every batch has its own CPU and flags, and a short run should see many
     causes = {  # noqa: RUF012
         Departure.SAMESIGN: _drop_samesign,
         Departure.SINKS_FREEZE: _pin_every("freeze"),

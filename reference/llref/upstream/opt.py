@@ -13,6 +13,7 @@ from miniopt.ir.dialect import Dialect
 
 _UNREADABLE = re.compile(r"<stdin>:\d+:\d+: error: |input module is broken")
 _BROKEN = re.compile(r"LLVM ERROR: Broken (?:module|function) found")
+_AT_WORK = re.compile(r"Running pass .* on function [\"']@?(.*)[\"']")
 # Has a loop, because a loop pass that is nested wrongly complains only when it meets one.
 _TRIVIAL = """
 define void @probe(i1 %again) {
@@ -75,6 +76,12 @@ class Opt:
         """Runs `opt ARGUMENTS` with `text` on stdin. No flag is added."""
         finished = run_limited([str(self.path), *arguments], text.encode(), self.limits)
         return OptRun(_ending(finished), finished.code, finished.stdout, finished.stderr)
+
+    def culprit(self, run: OptRun, arguments: Sequence[str], text: str) -> str | None:
+        """The function on which a run broke down, if opt says. Nothing but a lead."""
+        if run.ending is Ending.INVALID_OUTPUT:
+            run = self.run([*arguments, "-verify-each"], text)
+        return found[1] if (found := _AT_WORK.search(run.stderr)) else None
 
     def refusal(self, arguments: Sequence[str], triple: str = "") -> str | None:
         """Why opt will not take these passes and flags for a triple, or None if it will."""

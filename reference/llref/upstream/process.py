@@ -1,5 +1,7 @@
 """Runs a tool under limits. Nothing that it starts outlives the run, or this process."""
 
+from __future__ import annotations
+
 import os
 import select
 import signal
@@ -16,7 +18,9 @@ _OUTPUT_BLOCKS = 1 << 20  # of 512 bytes: far above any module that can be read 
 # Both scripts are fixed text; the command arrives as "$@". A limit that the system refuses, as
 # macOS does for the address space, is left as it was.
 _LIMITED = f'ulimit -c 0; ulimit -f {_OUTPUT_BLOCKS} 2>&-; ulimit -v "$0" 2>&-; exec "$@"'
-_LIFELINE = "read _; kill -s KILL 0"
+_LIFELINE = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+_idle_leaders: list[subprocess.Popen[bytes]] = []
+os.register_at_fork(after_in_child=_idle_leaders.clear)
 
 
 @dataclass(frozen=True)
@@ -37,29 +41,32 @@ class Finished:
 
 def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finished:
     memory = str(limits.megabytes * 1024 or "unlimited")
+    exited, held = os.pipe()  # reads as ended the moment the tool and all that it started have
     with (
+        os.fdopen(exited, "rb", 0) as sentinel,
+        os.fdopen(held, "wb", 0) as inherited,
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
-        _process_group() as group,
     ):
         given.write(stdin)
         given.seek(0)
-        exited, held = os.pipe()  # reads as ended the moment the tool does
-        with os.fdopen(exited, "rb", 0) as sentinel:
-            with os.fdopen(held, "wb", 0):
-                process = subprocess.Popen(
-                    ["/bin/sh", "-c", _LIMITED, memory, *command],
-                    stdin=given,
-                    stdout=stdout,
-                    stderr=stderr,
-                    pass_fds=[held],
-                    process_group=group,
-                    # The symbolizer takes seconds; exported names are printed without it.
-                    env={"LLVM_DISABLE_SYMBOLIZATION": "1", **os.environ},
-                )
+        ended = select.poll()
+        ended.register(sentinel, select.POLLIN)
+        with _process_group(ended) as group:
+            process = subprocess.Popen(
+                ["/bin/sh", "-c", _LIMITED, memory, *command],
+                stdin=given,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=[held],
+                process_group=group,
+                # The symbolizer takes seconds; exported names are printed without it.
+                env={b"LLVM_DISABLE_SYMBOLIZATION": b"1", **os.environb},
+            )
             try:
-                code = _wait(process, sentinel, limits.seconds)
+                inherited.close()
+                code = _wait(process, ended, limits.seconds)
             finally:
                 process.kill()
                 process.wait()
@@ -67,23 +74,29 @@ def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finishe
 
 
 @contextmanager
-def _process_group() -> Iterator[int]:
-    """A group whose leader kills it when our end of a pipe closes, even by `kill -9`."""
-    leader = subprocess.Popen(["/bin/sh", "-c", _LIFELINE], stdin=subprocess.PIPE, process_group=0)
-    with leader:
-        try:
-            yield leader.pid
-        finally:
-            with suppress(ProcessLookupError):
+def _process_group(ended: select.poll) -> Iterator[int]:
+    """A group whose leader kills it when our end of a pipe closes, even by `kill -9`.
+
+    It is killed after the run if anything is left in it. If not, it serves the next run.
+    """
+    try:
+        leader = _idle_leaders.pop()
+    except IndexError:
+        leader = subprocess.Popen(_LIFELINE, stdin=subprocess.PIPE, process_group=0)
+    try:
+        yield leader.pid
+    finally:
+        if ended.poll(0) and leader.poll() is None:
+            _idle_leaders.append(leader)
+        else:
+            with leader, suppress(ProcessLookupError):
                 os.killpg(leader.pid, signal.SIGKILL)
 
 
-def _wait(process: subprocess.Popen[bytes], sentinel: IO[bytes], seconds: float) -> int | None:
-    poller = select.poll()
-    poller.register(sentinel, select.POLLIN)
+def _wait(process: subprocess.Popen[bytes], ended: select.poll, seconds: float) -> int | None:
     blocked = 0.0
     while process.poll() is None:
-        if poller.poll(_POLL_SECONDS * 1000) and _ends_soon(process):
+        if ended.poll(_POLL_SECONDS * 1000) and _ends_soon(process):
             break
         used, runnable = _activity(process.pid)
         blocked += 0 if runnable else _POLL_SECONDS
