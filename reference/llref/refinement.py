@@ -81,29 +81,29 @@ class _Search:
         effort = self._effort
         table = inputs_for(self._lowered, effort.exhaustive_bits, effort.samples)
         results = self.native.sweep(table, effort.fuel)
-        slow = np.flatnonzero(results[:, Column.TARGET_STATUS] == Status.OUT_OF_FUEL)[:_RETRIED]
-        if len(slow):
-            again = Table(table.cells.take(slow, axis=1))
+        status, laps, _, _, ending, _, differences = results.T
+        if np.count_nonzero(ending):
+            slow = np.flatnonzero(ending == Status.OUT_OF_FUEL)[:_RETRIED]
+            again = Table(table.cells.take(slow, axis=2))
             results[slow] = self.native.sweep(again, effort.fuel, THOROUGH.fuel)
-        status, differences = results[:, Column.STATUS], results[:, Column.DIFFERENCES]
-        defined = status == Status.RETURNED
-        count, defined_count = len(table), int(np.count_nonzero(defined))
-        agreed = defined & ((results[:, Column.TARGET_STATUS] | differences & WRONG + UNSURE) == 0)
-        agreed_count = int(np.count_nonzero(agreed))
+        # Zero stands for a run that returned.
+        agreed = (status | ending | differences & WRONG + UNSURE) == 0
+        count, agreed_count = len(table), int(np.count_nonzero(agreed))
+        defined_count = count - int(np.count_nonzero(status))
         if agreed_count < defined_count and (found := self.refute(table, results)):
             return Refinement(Answer.REFUTED, count, defined_count, found)
         if not agreed_count:
             note = self._why_no_evidence(table, results)
             return Refinement(Answer.INCONCLUSIVE, count, defined_count, note=note)
         if table.is_exhaustive and self._lowered.is_closed:
-            covered = agreed & (differences & UNCOVERED == 0) | (status == Status.UB)
+            covered = agreed & (differences & UNCOVERED == 0) | (status == Status.UB.value)
             if covered.all():
                 return Refinement(
                     Answer.PROVED, count, defined_count, note="proved for every input"
                 )
-        laps = int(results[agreed, Column.LAPS].max())
+        most = int(laps[agreed].max())
         note = f"tested on {agreed_count:,} of {count:,} inputs"
-        note += f", with up to {laps:,} loop iterations and calls" if laps else ""
+        note += f", with up to {most:,} loop iterations and calls" if most else ""
         return Refinement(Answer.TESTED, count, defined_count, note=note)
 
     def refute(self, table: Table, results: NDArray[np.uint64]) -> Counterexample | None:
@@ -121,7 +121,7 @@ class _Search:
         for suspects, tries in sorts:
             rows = np.flatnonzero(suspects)
             # The plainest inputs come first: those without poison, and then the shortest runs.
-            order = np.lexsort((results[rows, Column.LAPS], table.cells[:, rows, 0].any(axis=0)))
+            order = np.lexsort((results[rows, Column.LAPS], table.has_poison(rows)))
             rows = rows[order]
             for row in rows[:: len(rows) // tries + 1]:
                 if found := self._examine(table.values(row), results[row]):

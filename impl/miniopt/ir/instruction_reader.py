@@ -1,7 +1,9 @@
 """Reads one instruction or debug record."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cache, lru_cache
 
 from miniopt.ir import instructions as ir
 from miniopt.ir.instructions import NO_FLAGS, Attributes, Flags, Instruction, Predicate
@@ -22,6 +24,12 @@ _CONVENTION = re.compile(r"\w*cc\d*|(x86|amdgpu|spir|ptx|aarch64|riscv|intel|m68
 _CALLS = {"call": ir.Call, "invoke": ir.Invoke, "callbr": ir.CallBr}
 
 
+@cache
+def _with_flag(flags: Flags, flag: str) -> Flags:
+    return flags | {flag}
+
+
+@lru_cache(maxsize=1024)
 def split_convention(words: Attributes) -> tuple[Attributes, str, Attributes]:
     """The words before the calling convention, the convention, and the words after it."""
     for index, word in enumerate(words):
@@ -31,13 +39,12 @@ def split_convention(words: Attributes) -> tuple[Attributes, str, Attributes]:
 
 
 class InstructionReader(TokenReader):
-    def instruction(self) -> Instruction:
-        """The instruction at the cursor, after any `%name =`, with its metadata."""
-        opcode = self.tokens[self.at]
-        self.at += 1
-        instruction = _READERS.get(opcode, InstructionReader._other)(self, opcode)
-        if self.tokens[self.at] != END:
-            rest = self.tokens[self.at : -1]
+    def instruction(self, tokens: list[str], start: int) -> Instruction:
+        """The instruction whose opcode is that token, with its metadata."""
+        self.tokens, self.at, opcode = tokens, start + 1, tokens[start]
+        instruction = _READERS[opcode](self, opcode)
+        if tokens[self.at] != END:
+            rest = tokens[self.at : -1]
             instruction.metadata = dict(zip((k[1:] for k in rest[1::3]), rest[2::3], strict=True))
         return instruction
 
@@ -45,39 +52,35 @@ class InstructionReader(TokenReader):
         return DebugRecord(*self._template(len(self.tokens) - 1))
 
     def _flags(self) -> Flags:
-        first = self.at
-        if self.tokens[first] not in _FLAGS:
-            return NO_FLAGS
-        while self.tokens[self.at] in _FLAGS:
+        flags = NO_FLAGS
+        while (word := self.tokens[self.at]) in _FLAGS:
+            flags = _with_flag(flags, word)
             self.at += 1
-        return frozenset(self.tokens[first : self.at])
+        return flags
 
     def _more(self) -> bool:
         """Takes a comma, unless it leads to the metadata."""
-        return self.peek() == "," and self.tokens[self.at + 1][0] != "!" and self.accept(",")
-
-    def _pair(self) -> tuple[Value, Value]:
-        type, tokens, known = self.type(), self.tokens, self.locals
-        if lhs := known.get(tokens[self.at]):
-            self.at += 2
-        else:
-            lhs = self.value(type)
-            self.at += 1
-        return lhs, self.value(type)
+        found = self.tokens[self.at] == "," and self.tokens[self.at + 1][0] != "!"
+        self.at += found
+        return found
 
     def _binary(self, opcode: str) -> Instruction:
-        flags = self._flags()
-        lhs, rhs = self._pair()
-        return ir.BinaryOp(opcode, lhs, rhs, flags)
+        flags = self._flags() if self.tokens[self.at] in _FLAGS else NO_FLAGS
+        lhs = self.operand()
+        self.at += 1
+        return ir.BinaryOp(opcode, lhs, self.value(lhs.type), flags)
 
     def _cast(self, opcode: str) -> Instruction:
-        flags, source = self._flags(), self.operand()
+        flags = self._flags() if self.tokens[self.at] in _FLAGS else NO_FLAGS
+        source = self.operand()
         self.at += 1
         return ir.Cast(opcode, source, self.type(), flags)
 
     def _compare(self, opcode: str) -> Instruction:
         flags, predicate = self._flags(), self.take()
-        lhs, rhs = self._pair()
+        lhs = self.operand()
+        self.at += 1
+        rhs = self.value(lhs.type)
         if opcode == "fcmp":
             return ir.FCmp(predicate, lhs, rhs, flags)
         return ir.ICmp(_PREDICATES[predicate], lhs, rhs, flags)
@@ -92,15 +95,14 @@ class InstructionReader(TokenReader):
         return instruction
 
     def _phi(self, opcode: str) -> Instruction:
-        flags, type = self._flags(), self.type()
-        incoming: list[tuple[Value, Block]] = []
-        while self.accept("["):
-            value = self.value(type)
-            incoming.append((value, self.block(self.tokens[self.at + 1])))
+        flags, tokens = self._flags(), self.tokens
+        phi = ir.Phi(type := self.type())
+        phi.flags = flags
+        while tokens[self.at] == "[":
+            self.at += 1
+            phi.add_incoming(self.value(type), self.block(tokens[self.at + 1]))
             self.at += 3
             self._more()
-        phi = ir.Phi(type, incoming)
-        phi.flags = flags
         return phi
 
     def _label(self) -> Block:
@@ -259,7 +261,8 @@ _PLAIN: dict[str, Callable[..., Instruction]] = {
     kind.opcode: kind
     for kind in (ir.Select, ir.Freeze, ir.ExtractElement, ir.InsertElement, ir.ShuffleVector)
 }
-_READERS: dict[str, Callable[[InstructionReader, str], Instruction]] = {
+_READERS: dict[str, Callable[[InstructionReader, str], Instruction]]
+_READERS = defaultdict(lambda: InstructionReader._other) | {
     **dict.fromkeys(ir.BINARY_OPCODES, InstructionReader._binary),
     **dict.fromkeys(ir.CAST_OPCODES, InstructionReader._cast),
     **dict.fromkeys(_PLAIN, InstructionReader._plain),

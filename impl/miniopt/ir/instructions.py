@@ -108,12 +108,12 @@ class Instruction(Value):
         self.users = []
         self.operands = operands
         for operand in operands:
-            if operand.users is not None:
-                operand.users.append(self)
+            if (users := operand.users) is not None:
+                users.append(self)
 
     @property
     def is_placed(self) -> bool:
-        return "block" in self.__dict__
+        return hasattr(self, "block")
 
     @property
     def function(self) -> Function:
@@ -257,8 +257,10 @@ class Phi(Instruction):
     opcode = "phi"
 
     def __init__(self, type: Type, incoming: Sequence[tuple[Value, Block]] = ()) -> None:
-        Instruction.__init__(self, type, [value for value, _ in incoming])
-        self.blocks = [block for _, block in incoming]
+        Instruction.__init__(self, type, [])
+        self.blocks: list[Block] = []
+        for value, block in incoming:
+            self.add_incoming(value, block)
 
     @property
     def incoming(self) -> list[tuple[Value, Block]]:

@@ -8,7 +8,6 @@ from miniopt.context import UsageError
 from miniopt.ir.instruction_reader import InstructionReader, split_convention
 from miniopt.ir.module import (
     Argument,
-    Block,
     Function,
     GlobalAlias,
     GlobalVariable,
@@ -19,7 +18,7 @@ from miniopt.ir.values import Constant, DebugRecord
 
 _NAME = r'(?:[-\w.$]+|"[^"]*")'
 # A switch, an invoke and a landingpad are printed over several lines.
-_CONTINUATION = re.compile(r"\n(?:    +(?=[^# ])|  (?=\]))")
+_CONTINUATION = re.compile(r"\n  (?:  +(?=[^# ])|(?=\]))")
 _FUNCTION_NAME = re.compile(rf'(?:[^@"]|"[^"]*")*@({_NAME})\(')
 _DEFINITION = re.compile(rf"([%@])({_NAME}) = (?:type )?(.*)")
 _LABEL = re.compile(rf"({_NAME}):")
@@ -184,30 +183,29 @@ class _ModuleReader(InstructionReader):
 
     def _body(self, function: Function, lines: list[str]) -> None:
         scope = self.locals = self.locals_of(function.name)
-        block: Block | None = None
         records: list[DebugRecord] = []
-        for line in lines:
-            if not line:
-                continue
+        if lines and lines[0][0] == " ":
+            lines = [f"{sum(not argument.name for argument in function.arguments)}:", *lines]
+        for line in filter(None, lines):
             if line[0] != " ":
                 block = function.add_block(self.block("%" + _must(_LABEL.match(line))[1]))
                 continue
-            if block is None:
-                number = sum(not argument.name for argument in function.arguments)
-                block = function.add_block(self.block(f"%{number}"))
-            tokens = self.tokens = tokenize(line)
-            self.at = 2 if tokens[1] == "=" else 0
-            if line[2] == " ":
+            tokens = tokenize(line)
+            if tokens[1] == "=":
+                instruction, token = self.instruction(tokens, 2), tokens[0]
+                instruction.name = local_name(token)
+                if token in scope:
+                    scope[token].replace_all_uses_with(instruction)
+                scope[token] = instruction
+            elif line[2] == " ":
+                self.start(line)
                 records.append(self.debug_record())
                 continue
-            instruction = block.append(self.instruction())
+            else:
+                instruction = self.instruction(tokens, 0)
+            block.append(instruction)
             if records:
                 instruction.debug_records, records = records, []
-            if tokens[1] == "=":
-                instruction.name = local_name(tokens[0])
-                if (stand_in := scope.setdefault(tokens[0], instruction)) is not instruction:
-                    stand_in.replace_all_uses_with(instruction)
-                    scope[tokens[0]] = instruction
 
 
 def _must(match: re.Match[str] | None) -> re.Match[str]:

@@ -4,7 +4,10 @@ The order of blocks in the text and of a phi's entries means nothing, so neither
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
 
 from miniopt.ir import instructions as ir
 from miniopt.ir.instructions import Attributes, Instruction
@@ -13,21 +16,20 @@ from miniopt.ir.values import BlockAddress, ConstantAggregate, ConstantExpr, Loc
 
 _Pair = tuple[Global, Global]
 # What an instruction holds besides its opcode, type, flags, operands and metadata.
-_DETAILS: dict[type, tuple[str, ...]] = {
-    ir.ICmp: ("predicate",),
-    ir.FCmp: ("predicate",),
-    ir.Alloca: ("allocated", "align"),
-    ir.Load: ("align", "ordering"),
-    ir.Store: ("align", "ordering"),
-    ir.GetElementPtr: ("source_type",),
-    ir.ExtractValue: ("path",),
-    ir.InsertValue: ("path",),
-    ir.ShuffleVector: ("mask",),
-    ir.Switch: ("values",),
-    ir.Other: ("pieces",),
-} | dict.fromkeys(
-    (ir.Call, ir.Invoke, ir.CallBr), ("function_type", "tail", "convention", "bundles")
-)
+_DETAILS: dict[type, Callable[[Any], object]] = {
+    ir.ICmp: attrgetter("predicate"),
+    ir.FCmp: attrgetter("predicate"),
+    ir.Alloca: attrgetter("allocated", "align"),
+    ir.Load: attrgetter("align", "ordering"),
+    ir.Store: attrgetter("align", "ordering"),
+    ir.GetElementPtr: attrgetter("source_type"),
+    ir.ExtractValue: attrgetter("path"),
+    ir.InsertValue: attrgetter("path"),
+    ir.ShuffleVector: attrgetter("mask"),
+    ir.Switch: attrgetter("values"),
+    ir.Other: attrgetter("pieces"),
+    **dict.fromkeys((ir.Call, ir.Invoke, ir.CallBr), lambda call: _call_details(call)),
+}
 _DEBUG_KINDS = frozenset({"dbg", "DIAssignID", "heapallocsite"})
 _NODE_NUMBER = re.compile(r"!\d+")
 
@@ -122,44 +124,39 @@ class _Bodies:
             return None
         image = self._image
         image.update(zip(left.arguments, right.arguments, strict=True))
-        pairs: list[tuple[Instruction, Instruction]] = []
+        ones: list[Instruction] = []
+        others: list[Instruction] = []
         for one, other in zip(_walk(left), _walk(right), strict=True):
-            if len(one.instructions) != len(other.instructions):
+            ones += one.instructions
+            others += other.instructions
+            if len(ones) != len(others):
                 return None
             image[one] = other
-            pairs += zip(one.instructions, other.instructions, strict=True)
-        image.update(pairs)
-        return self._needs if all(self._same(*pair) for pair in pairs) else None
+        image.update(zip(ones, others, strict=True))
+        return self._needs if all(map(self._same, ones, others)) else None
 
     def _same(self, one: Instruction, other: Instruction) -> bool:
-        if (
-            one.opcode != other.opcode
-            or one.type is not other.type
-            or one.flags != other.flags
-            or len(one.operands) != len(other.operands)
-        ):
+        if one.opcode != other.opcode or one.type is not other.type or one.flags != other.flags:
             return False
-        for detail in _DETAILS.get(type(one), ()):
-            if getattr(one, detail) != getattr(other, detail):
-                return False
+        if (details := _DETAILS.get(type(one))) and details(one) != details(other):
+            return False
         if (one.metadata or other.metadata) and not self._matcher.same_metadata(one, other):
             return False
-        operands: Iterable[Value | None] = other.operands
-        if isinstance(one, ir.Phi) and isinstance(other, ir.Phi):
-            arriving: dict[Value, Value] = dict(zip(other.blocks, other.operands, strict=True))
-            operands = [arriving.get(self._image[block]) for block in one.blocks]
-        elif isinstance(one, ir.CallBase) and _call_attributes(one) != _call_attributes(other):
+        image, mine = self._image.get, one.operands
+        theirs: Sequence[Value | None] = other.operands
+        if len(mine) != len(theirs):
             return False
-        image = self._image
-        for mine, theirs in zip(one.operands, operands, strict=True):
-            if image.get(mine, mine) is not theirs and not self._same_other(mine, theirs):
-                return False
-        return True
+        if type(one) is ir.Phi and type(other) is ir.Phi:
+            arriving: dict[Value | None, Value] = dict(
+                zip(other.blocks, other.operands, strict=True)
+            )
+            theirs = list(map(arriving.get, map(image, one.blocks)))
+        images = list(map(image, mine, mine))
+        return images == theirs or all(map(self._same_operand, images, theirs))
 
-    def _same_other(self, one: Value, other: Value | None) -> bool:
-        match one, other:
-            case LocalMetadata(), LocalMetadata():
-                return self._image.get(one.value, one.value) is other.value
+    def _same_operand(self, one: Value, other: Value | None) -> bool:
+        if isinstance(one, LocalMetadata) and isinstance(other, LocalMetadata):
+            return self._image.get(one.value, one.value) is other.value
         return _same_constant(one, other, self._needs)
 
 
@@ -207,9 +204,10 @@ def _storage(variable: GlobalVariable) -> object:
     return variable.keywords, variable.is_constant, variable.value_type, variable.align
 
 
-def _attributes(attributes: Attributes) -> set[str]:
+@lru_cache(maxsize=1024)
+def _attributes(attributes: Attributes) -> frozenset[str]:
     """Without those that opt adds for -mcpu and -mattr before any pass runs."""
-    return {attribute for attribute in attributes if not attribute.startswith('"target-')}
+    return frozenset(text for text in attributes if not text.startswith('"target-'))
 
 
 def _signature(function: Function) -> object:
@@ -224,7 +222,7 @@ def _signature(function: Function) -> object:
     )
 
 
-def _call_attributes(call: Instruction) -> object:
-    assert isinstance(call, ir.CallBase)
+def _call_details(call: ir.CallBase) -> object:
     groups = (call.attributes, call.result_attributes, *call.argument_attributes)
-    return [_attributes(group) for group in groups]
+    attributes = list(map(_attributes, groups))
+    return call.function_type, call.tail, call.convention, call.bundles, attributes

@@ -50,14 +50,15 @@ _TOKEN = re.compile(
     r"|!DIArgList|(?:null|undef|poison|blockaddress)(?=\()|!\{\}"
     rf"|[-\w.$+=!\\]+(?:{_PARENTHESES})?"
 )
-_NEEDS_SCANNING = re.compile(r"[(\"<[{]").search
+_NEEDS_SCANNING = re.compile(r'[("<{]|\[[^ ]').search
 END = "\n"
 """The token after the last one."""
 
+_INTEGERS = {f"i{width}": int_type(width) for width in range(1, 129)}
 _PRIMITIVES: dict[str, Type] = {
     **{str(type): type for type in (VOID, LABEL, METADATA, TOKEN, SimpleType("x86_amx"))},
     **{name: FloatType(name) for name in FLOAT_WIDTHS},
-    **{f"i{width}": int_type(width) for width in range(1, 129)},
+    **_INTEGERS,
 }
 _EXPRESSIONS = (
     BINARY_OPCODES
@@ -76,6 +77,13 @@ def tokenize(line: str) -> list[str]:
     if _NEEDS_SCANNING(line):
         return [*_TOKEN.findall(line), END]
     return [*line.replace(",", " ,").split(), END]
+
+
+@lru_cache(maxsize=1 << 13)
+def _integer(type: Type, token: str) -> Value | None:
+    if isinstance(type, IntType) and (token[0] in "-0123456789" or token in ("true", "false")):
+        return constant_int(type, int(token) if token[-1].isdigit() else token == "true")
+    return None
 
 
 def join(tokens: list[str]) -> str:
@@ -113,7 +121,6 @@ class TokenReader:
         self._locals: dict[str, dict[str, Value]] = {}
         self.locals: dict[str, Value] = {}
         """The values of the function being read, by their tokens."""
-        self._integers: dict[tuple[Type, str], Value] = {}
 
     def locals_of(self, function: str) -> dict[str, Value]:
         return self._locals.setdefault(function, {})
@@ -203,12 +210,16 @@ class TokenReader:
 
     def operand(self) -> Value:
         """A type and a value."""
+        tokens, at = self.tokens, self.at
+        if tokens[at] in _INTEGERS and (known := self.locals.get(tokens[at + 1])):
+            self.at = at + 2
+            return known
         return self.value(self.type())
 
     def next_operand(self) -> Value:
         """A comma, a type and a value."""
         self.at += 1
-        return self.value(self.type())
+        return self.operand()
 
     def constant(self) -> Constant:
         value = self.operand()
@@ -224,11 +235,10 @@ class TokenReader:
     def value(self, type: Type) -> Value:
         token = self.tokens[self.at]
         self.at += 1
-        found = self.locals.get(token) or self._integers.get((type, token))
-        if found is not None and type is not METADATA:
-            return found
         if type is METADATA:
             return self._metadata(token)
+        if found := self.locals.get(token) or _integer(type, token):
+            return found
         if token[0] == "%":
             # A value used before its definition gets a stand-in, which the definition replaces.
             return (
@@ -236,9 +246,6 @@ class TokenReader:
             )
         if token[0] == "@":
             return self.module.globals[token[1:]]
-        if isinstance(type, IntType) and (token[-1].isdigit() or token in ("true", "false")):
-            number = int(token) if token[-1].isdigit() else token == "true"
-            return self._integers.setdefault((type, token), constant_int(type, number))
         return self._literal(type, token)
 
     def _metadata(self, token: str) -> Value:

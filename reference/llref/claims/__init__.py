@@ -168,6 +168,6 @@ class _Search:
                 flagged = sweep.flags & np.uint64(side) != 0
                 rows = np.flatnonzero(flagged & (sweep.status == status) & (sweep.doubt == 0))
                 if len(rows):
-                    poisoned = sweep.table.cells[:, rows, 0].any(axis=0)
+                    poisoned = sweep.table.has_poison(rows)
                     for row in rows[np.lexsort((sweep.laps[rows], poisoned))][:_TRIES]:
                         yield sweep.input(row), int(sweep.laps[row]), ends

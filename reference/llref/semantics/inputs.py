@@ -19,6 +19,7 @@ from llref.semantics.program import Lowered, Parameter, Role
 Cells = NDArray[np.uint64]
 _DISTINCT_COLUMNS = 16
 _SMALL = 12
+_WORD = (1 << 64) - 1
 _MEMORY_BUDGET = 4096
 """With more cells of memory than this, there are fewer samples in proportion."""
 _FEWEST_SAMPLES = 32
@@ -59,24 +60,27 @@ class Input:
 @dataclass(frozen=True)
 class Table:
     cells: Cells
-    """By parameter and input: a cell for the state, and then those of the value."""
+    """By parameter, part and input. The parts are the state, and then each 64 bits of the value."""
     is_exhaustive: bool = False
     """Whether it holds every value of the arguments that are used."""
 
     def __len__(self) -> int:
-        return int(self.cells.shape[1])
+        return int(self.cells.shape[2])
 
     def values(self, row: int) -> list[int | None]:
         return [
             None if scalar[0] else int.from_bytes(scalar[1:].tobytes(), "little")
-            for scalar in self.cells[:, row]
+            for scalar in self.cells[:, :, row]
         ]
+
+    def has_poison(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return np.asarray(self.cells[:, 0, rows].any(axis=0))
 
     @staticmethod
     def of(parameters: Sequence[Parameter], rows: Sequence[Sequence[int | None]]) -> Table:
         cells = _blank(parameters, len(rows))
         for index, column in enumerate(zip(*rows, strict=True)):
-            cells[index] = _encode(column, cells.shape[2])
+            cells[index] = _encode(column, cells.shape[1])
         return Table(cells)
 
 
@@ -97,23 +101,24 @@ def inputs_for(lowered: Lowered, exhaustive_bits: int, samples: int) -> Table:
         return Table(cells)
     shape = tuple((p.width, p.may_be_poison) for _, p in integers)
     columns, is_exhaustive = _enumeration(shape, exhaustive_bits)
-    count = columns.shape[1]
+    count = columns.shape[2]
     rounds = 1 if len(integers) == len(used) else math.ceil(samples / count)
     cells = _blank(parameters, count * rounds)
-    cells[[index for index, _ in integers], :, :2] = np.tile(columns, (1, rounds, 1))
+    for (index, _), column in zip(integers, columns, strict=True):
+        cells[index, :2].reshape(2, rounds, count)[:] = column[:, None]
     _sample(cells, [(index, p) for index, p in used if p.role is not Role.ARGUMENT], lowered)
     return Table(cells, is_exhaustive)
 
 
 def _blank(parameters: Sequence[Parameter], count: int) -> Cells:
     words = container(max((parameter.width for parameter in parameters), default=1)) // 64
-    return np.zeros((len(parameters), count, 1 + words), np.uint64)
+    return np.zeros((len(parameters), 1 + words, count), np.uint64)
 
 
 def _encode(values: Iterable[int | None], size: int) -> Cells:
-    scalars = (POISON if value is None else value << 64 for value in values)
-    data = b"".join(scalar.to_bytes(8 * size, "little") for scalar in scalars)
-    return np.frombuffer(data, np.uint64).reshape(-1, size)
+    length = 8 * size
+    scalars = [(POISON if v is None else v << 64).to_bytes(length, "little") for v in values]
+    return np.frombuffer(b"".join(scalars), np.uint64).reshape(-1, size).T
 
 
 @lru_cache(maxsize=256)
@@ -127,37 +132,39 @@ def _enumeration(shape: tuple[tuple[int, bool], ...], bits: int) -> tuple[Cells,
     if not is_exhaustive:
         extra = np.random.default_rng(0).integers(0, sizes, (1024, len(shape)))
         values = np.hstack([values, extra.T.astype(np.uint64)])
-    return np.stack([(values == plain).astype(np.uint64), values % plain], axis=2), is_exhaustive
+    return np.stack([(values == plain).astype(np.uint64), values % plain], axis=1), is_exhaustive
 
 
 def _sample(cells: Cells, parameters: list[tuple[int, Parameter]], lowered: Lowered) -> None:
-    _, count, size = cells.shape
-    length = 1 << (count - 1).bit_length()
-    pools: dict[int, Cells] = {}
-    for index, parameter in parameters if count else ():
+    count = cells.shape[2]
+    if not (count and parameters):
+        return
+    length, near = 1 << (count - 1).bit_length(), _neighbours(lowered)
+    low_words = np.array([value & _WORD for value in near], np.uint64)
+    for index, parameter in parameters:
         width, slot, column = parameter.width, index % _DISTINCT_COLUMNS, cells[index]
         values = _column(width, slot, length, parameter.role is Role.POINTER)
-        column[:, : values.shape[1]] = values[:count]
+        column[: len(values)] = values[:, :count]
         rows, picks, unset = _pattern(slot, count, parameter.role is Role.ENVIRONMENT)
         if parameter.role is not Role.POINTER:
-            if width not in pools:
-                pools[width] = _encode(_neighbours(lowered, width), size)
-            column[rows] = pools[width].take(picks, axis=0, mode="wrap")
+            mask, picks = (1 << width) - 1, picks % len(near)
+            if width <= 64:
+                column[1][rows] = (low_words & mask)[picks]
+            else:
+                column[:, rows] = _encode([v & mask for v in near], len(column))[:, picks]
         if parameter.bounds:
             _move_into(column, parameter)
         if parameter.may_be_poison:
-            column[unset, 0] = POISON
+            column[0][unset] = POISON
 
 
-def _neighbours(lowered: Lowered, width: int) -> list[int]:
+def _neighbours(lowered: Lowered) -> list[int]:
     """The programs' constants, with the numbers next to them and their negations."""
-    signed = {
-        value - (value >> bits - 1 << bits)
-        for program in lowered.programs
-        for bits, value, _ in program.constants
-    }
-    mask = (1 << width) - 1
-    return [0, *(near & mask for v in sorted(signed) for near in (v, v, v - 1, v + 1, -v))]
+    constants = {key for program in lowered.programs for key in program.constants}
+    near = [0]
+    for v in sorted({value - (value >> bits - 1 << bits) for bits, value, _ in constants}):
+        near += (v, v, v - 1, v + 1, -v)
+    return near
 
 
 def _move_into(column: Cells, parameter: Parameter) -> None:
@@ -166,16 +173,16 @@ def _move_into(column: Cells, parameter: Parameter) -> None:
     (low, high), modulus = parameter.bounds, 1 << parameter.width
     span = (high - low) % modulus or 1
     if parameter.width <= 64:
-        low_, mask, values = np.uint64(low % modulus), np.uint64(modulus - 1), column[:, 1]
+        low_, mask, values = np.uint64(low % modulus), np.uint64(modulus - 1), column[1]
         inside = ((values - low_ & mask) % np.uint64(span) + low_) & mask
         inside[15::16] = values[15::16]
-        column[:, 1] = inside
+        column[1] = inside
         return
-    numbers = (int.from_bytes(scalar[1:].tobytes(), "little") for scalar in column)
+    numbers = (int.from_bytes(scalar[1:].tobytes(), "little") for scalar in column.T)
     moved = (
         n if i % 16 == 15 else ((n - low) % span + low) % modulus for i, n in enumerate(numbers)
     )
-    column[:] = _encode(moved, column.shape[1])
+    column[:] = _encode(moved, len(column))
 
 
 @lru_cache(maxsize=256)
@@ -202,7 +209,7 @@ def _column(width: int, slot: int, count: int, is_pointer: bool) -> Cells:
     picks[0] = count
     picks[1::8] = count + own.integers(0, _SMALL, len(picks[1::8]))
     picks[3::8] = np.arange(3, count, 8) + own.choice((0, 0, 0, 1, -1), len(picks[3::8]))
-    return stock[picks]
+    return stock.take(picks, axis=1)
 
 
 @lru_cache(maxsize=256)

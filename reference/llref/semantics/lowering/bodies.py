@@ -69,7 +69,10 @@ class Body:
                 cx.place = instruction
                 if instruction in breaches:
                     cx.halt(*breaches[instruction])
-                result = self._instruction(instruction)
+                if instruction.opcode in _CONTROL_AND_MEMORY:
+                    result = self._instruction(instruction)
+                else:
+                    result = compute(cx, instruction)
                 if instruction.metadata:
                     annotations.vet_metadata(instruction.metadata)
                     result = annotations.constrain_by_metadata(cx, result, instruction)
@@ -79,15 +82,14 @@ class Body:
 
     def _instruction(self, instruction: Instruction) -> Lanes:
         cx = self._cx
-        if instruction.opcode not in _CONTROL_AND_MEMORY:
-            return compute(cx, instruction)
         match instruction:
             case Phi():
                 return cx.values[instruction]
-            case Jump(target=target):
-                self._edge(instruction.block, target)
-            case Branch(condition=condition, if_true=if_true, if_false=if_false):
-                self._branch(instruction.block, [(scalar(cx, condition), if_true)], if_false)
+            case Jump():
+                self._edge(instruction.block, instruction.target)
+            case Branch():
+                taken = scalar(cx, instruction.condition), instruction.if_true
+                self._branch(instruction.block, [taken], instruction.if_false)
             case CallBase():
                 return self._calls.lower(instruction)
             case Load():
@@ -129,8 +131,12 @@ class Body:
     def _edge(self, block: Block, target: Block) -> None:
         cx = self._cx
         if phis := self._phis[target]:
-            destinations = [register for phi in phis for register in cx.values[phi]]
-            cx.copy(destinations, [r for phi in phis for r in lanes(cx, phi.value_from(block))])
+            destinations: list[Register] = []
+            arrivals: list[Register] = []
+            for phi in phis:
+                destinations += cx.values[phi]
+                arrivals += lanes(cx, phi.value_from(block))
+            cx.copy(destinations, arrivals)
         cx.emit_to(control.lap if target in self._done else control.jump, self._labels[target])
 
     def _return(self, value: Value | None) -> None:

@@ -73,13 +73,11 @@ class Context(Assembler):
 
     def copy(self, destinations: Lanes, origins: Lanes) -> None:
         """All at once, as phis take their values."""
-        moves = [(to, at) for to, at in zip(destinations, origins, strict=True) if to != at]
-        overwritten: set[Register] = set()
-        for index, (to, at) in enumerate(moves):
-            if at in overwritten:
-                moves[index] = to, self.compute(control.copy, self.widths[at], at)
-            overwritten.add(to)
-        for to, at in moves:
+        moves: dict[Register, Register] = {}
+        for to, at in zip(destinations, origins, strict=True):
+            if to != at:
+                moves[to] = self.compute(control.copy, self.widths[at], at) if at in moves else at
+        for to, at in moves.items():
             self.emit(control.copy, to, at)
 
     def require(self, condition: Register, status: Status, reason: str) -> None:

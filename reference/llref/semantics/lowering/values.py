@@ -36,10 +36,14 @@ from miniopt.ir import (
     Undef,
     Value,
     Zero,
+    int_type,
     lanes_of,
     member_type,
 )
 
+_ARITHMETIC = dict.fromkeys(BINARY_OPCODES, arithmetic.binary)
+_ARITHMETIC |= dict.fromkeys(("trunc", "zext", "sext"), arithmetic.cast)
+_WIDTHS: dict[Type, int] = {int_type(width): width for width in range(1, 129)}
 _ADDRESS_FLAGS = frozenset({"inbounds", "nusw", "nuw"})
 
 
@@ -75,7 +79,12 @@ def scalar(cx: Context, value: Value) -> Register:
 
 
 def compute(cx: Context, instruction: Instruction) -> Lanes:
-    operands, flags = instruction.operands, instruction.flags
+    opcode, operands, flags = instruction.opcode, instruction.operands, instruction.flags
+    if opcode in _ARITHMETIC and (width := _WIDTHS.get(instruction.type)):
+        # Most instructions come this way, which knows nothing of lanes and takes half the time.
+        first, last, known = operands[0], operands[-1], cx.values.get
+        [a], [b] = known(first) or lanes(cx, first), known(last) or lanes(cx, last)
+        return (cx.compute(_ARITHMETIC[opcode](opcode, flags), width, a, b),)
     match instruction:
         case BinaryOp():
             return _binary(cx, instruction.opcode, operands, flags)
