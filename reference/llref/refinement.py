@@ -82,8 +82,7 @@ class _Search:
         table = inputs_for(self._lowered, effort.exhaustive_bits, effort.samples)
         results = self.native.sweep(table, effort.fuel)
         status, laps, _, _, ending, _, differences = results.T
-        if np.count_nonzero(ending):
-            slow = np.flatnonzero(ending == Status.OUT_OF_FUEL)[:_RETRIED]
+        if len(slow := (ending == Status.OUT_OF_FUEL.value).nonzero()[0][:_RETRIED]):
             again = Table(table.cells.take(slow, axis=2))
             results[slow] = self.native.sweep(again, effort.fuel, THOROUGH.fuel)
         # Zero stands for a run that returned.

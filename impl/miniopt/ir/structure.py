@@ -147,9 +147,7 @@ class _Bodies:
         if len(mine) != len(theirs):
             return False
         if type(one) is ir.Phi and type(other) is ir.Phi:
-            arriving: dict[Value | None, Value] = dict(
-                zip(other.blocks, other.operands, strict=True)
-            )
+            arriving: dict[object, Value] = dict(zip(other.blocks, other.operands, strict=True))
             theirs = list(map(arriving.get, map(image, one.blocks)))
         images = list(map(image, mine, mine))
         return images == theirs or all(map(self._same_operand, images, theirs))

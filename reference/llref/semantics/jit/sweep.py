@@ -38,9 +38,8 @@ class _Side:
 
     def __init__(self, program: Program, trace: int) -> None:
         self._program, self._trace = program, engine().traces[trace]
-        at = self._offsets = list(
-            accumulate(map(_REGISTER_SIZES.__getitem__, program.widths), initial=0)
-        )
+        sizes = map(_REGISTER_SIZES.__getitem__, program.widths)
+        at = self._offsets = list(accumulate(sizes, initial=0))
         handler = engine().handler
         steps: list[int] = []
         for operation, result, a, b, c, immediate, width, other in program.steps:
