@@ -1,7 +1,7 @@
 """Puts many cases into one module, so that they share one start of `opt`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from optdiff.case import Case
@@ -17,6 +17,8 @@ _UNSHAREABLE = re.compile(
 )
 # A lone module flag that refers to no other node. Cases that agree on it need it only once.
 _MODULE_FLAG = re.compile(r"\n!llvm\.module\.flags = !\{(!\d+)\}(?=\n\1 = (?!.*!\d)(.*))")
+_MENTION = re.compile(rf"@({_NAME})")
+_FUNCTION = re.compile(rf'^(?:[^@"]|"[^"]*")*@({_NAME})')
 _SOURCE_NAME = re.compile(r"\nsource_filename.*")
 _NUMBERED = re.compile(r'"[^"]*"|([!#])(\d+)\b')
 _HAS_NUMBERED = re.compile(r"\n[ \t]*(?:attributes #|!\d)")
@@ -81,6 +83,23 @@ def bundles(cases: Sequence[Case]) -> Iterator[tuple[Case, Bundle]]:
         for bundle in group:
             first = cases[bundle.members[0]]
             yield (first if len(bundle.members) == 1 else Case(first.setup, bundle.text)), bundle
+
+
+def excerpt(text: str, functions: Iterable[str]) -> str:
+    """A module that LLVM printed, less the definitions that these functions cannot come to run."""
+    rest, *parts = text.split("\ndefine ")
+    definitions = {}
+    for part in parts:
+        body, end, after = part.partition("\n}\n")
+        [name] = _FUNCTION.findall(body)
+        definitions[name] = f"\ndefine {body}{end}"
+        rest += f"\n{after}"
+    pending = [*functions, *_MENTION.findall(rest)]
+    while pending:
+        definition = definitions.pop(pending.pop(), "")
+        pending += _MENTION.findall(definition)
+        rest += definition
+    return rest
 
 
 def _renumbered(text: str, start: int) -> tuple[str, int]:

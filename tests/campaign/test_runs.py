@@ -109,7 +109,7 @@ def test_a_worker_that_is_killed_from_outside_costs_nothing(fuzz, reference):
     arguments, whole, _ = reference
     process = fuzz.start(*arguments)
     fuzz.await_cases(5)
-    [worker] = psutil.Process(process.pid).children()
+    [worker] = [child for child in psutil.Process(process.pid).children() if child.name() != "sh"]
     worker.kill()
     assert fuzz.results(json.loads(process.communicate(timeout=120)[0])) == fuzz.results(whole)
 

@@ -112,18 +112,18 @@ class _Seeded(HypothesisProvider):
 class _Recipe(SearchStrategy[_T]):
     def __init__(self, build: Callable[[Choices], _T]) -> None:
         super().__init__()
-        self._build = build
+        self.build = build
 
     def do_draw(self, data: ConjectureData) -> _T:
         provider = data.provider
         if not isinstance(provider, _Seeded):
-            return self._build(_Drawn(data, None))
-        return self._build(
+            return self.build(_Drawn(data, None))
+        return self.build(
             _Drawn(data, provider.choices) if provider.recording else provider.choices
         )
 
     def __repr__(self) -> str:
-        return f"from_choices({self._build!r})"
+        return f"from_choices({self.build!r})"
 
 
 def from_choices(build: Callable[[Choices], _T]) -> SearchStrategy[_T]:
@@ -133,6 +133,8 @@ def from_choices(build: Callable[[Choices], _T]) -> SearchStrategy[_T]:
 
 def example(strategy: SearchStrategy[_T], key: str) -> _T:
     """One value of any strategy, as a function of `key` alone."""
+    if isinstance(strategy, _Recipe):  # the same value, without Hypothesis's set-up
+        return strategy.build(Choices(Random(f"{key}/0")))  # type: ignore[no-any-return]
     return _draw(strategy, key, recording=False)[0]
 
 

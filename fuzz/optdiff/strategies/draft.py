@@ -98,6 +98,12 @@ class Label:
         ]
         return "\n  ".join([f"{self.name}:", *phis, *self.lines])
 
+    def release(self) -> None:
+        """Breaks the cycles of a finished loop, which would wait for the garbage collector."""
+        self.edges.clear()
+        for phi in self.phis:
+            phi.incoming.clear()
+
 
 @dataclass(frozen=True)
 class Loop:

@@ -54,6 +54,8 @@ def close_function(e: Emitter, name: str, linkage: str = "", attributes: str = "
         filter(None, ("define", linkage, f"i{width} @{name}({parameters})", attributes))
     )
     body = "\n".join([block.render() for block in e.blocks])
+    for block in e.blocks:
+        block.release()
     e.unit.definitions.append(f"{header} {{\n{body}\n}}")
     widths = tuple(width for _, width in e.parameters)
     return Signature(name, width, widths, tuple(region for _, region in e.pointers))

@@ -46,6 +46,7 @@ def _shield_truncs(departure: Departure, module: Module) -> None:
 
 class AggressiveInstCombine(TransformTarget):
     name = passes = "aggressive-instcombine"
+    twin_mostly_matches = True
     causes = MappingProxyType({kind.value: partial(_shield_truncs, kind) for kind in Departure})
 
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:

@@ -43,6 +43,7 @@ def _causes(flags: Mapping[str, str]) -> Mapping[str, Callable[[Module], object]
 
 class _Outliner(TransformTarget):
     name = passes = "iroutliner"
+    twin_mostly_matches = True
     shares_module = False
     batch_size = 10  # each case starts its own opt, so a batch only shares its flags
     causes = _causes({"ir-outlining-no-cost": "true"})

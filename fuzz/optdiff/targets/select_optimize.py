@@ -81,6 +81,7 @@ def _hoist_indicators(module: Module) -> None:
 class SelectOptimize(TransformTarget):
     name = "select-optimize"
     passes = _PIPELINE
+    twin_mostly_matches = True
     causes = {  # noqa: RUF012
         Departure.SAMESIGN: _drop_samesign,
         Departure.SINKS_FREEZE: _pin_every("freeze"),

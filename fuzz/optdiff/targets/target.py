@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -42,6 +42,8 @@ class Output:
     printed: str = ""
     """opt's stderr, or the twin's `context.printed`."""
     remarks: Sequence[Remark] = ()
+    settled: Collection[str] = ()
+    """The names of functions that will not be executed, and so need not be verified."""
 
     def remarks_on(self, function: str) -> tuple[Remark, ...]:
         return tuple(self._by_function.get(function, ()))
@@ -53,11 +55,10 @@ class Output:
 
     @cached_property
     def _problem(self) -> str:
-        try:
-            normalize(print_module(self.module))
-        except Exception as error:  # a mangled module may not even print
-            return f"{type(error).__name__}: {error}"
-        return ""
+        part = copy.copy(self.module)
+        part.globals = {k: item for k, item in part.globals.items() if k not in self.settled}
+        # The part is also invalid if it mentions something that is left out.
+        return _problem_of(part) and _problem_of(self.module)
 
     @cached_property
     def _by_function(self) -> dict[str, list[Remark]]:
@@ -65,6 +66,14 @@ class Output:
         for remark in self.remarks:
             grouped.setdefault(remark.function, []).append(remark)
         return grouped
+
+
+def _problem_of(module: Module) -> str:
+    try:
+        normalize(print_module(module))
+    except Exception as error:  # a mangled module may not even print
+        return f"{type(error).__name__}: {error}"
+    return ""
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,7 @@ class Trial:
     source: Module
     upstream: Output
     twin: Output | None
-    """None when the target has no twin, or the twin has failed and is reported already."""
+    """None when there is no twin, it has not run yet, or it has failed and is reported already."""
     effort: Effort
     hints: Sequence[Input] = ()
     """Inputs to try first."""
@@ -95,6 +104,8 @@ class Target(ABC):
     transforms: bool = False
     """Otherwise opt runs with `-disable-output`, and the twin must leave the module alone."""
     has_twin: bool = True
+    twin_mostly_matches: bool = False
+    """For a transform. `compare` then sees the twin only where it differs, or opt fails."""
     batch_size: int = 100
     """Cases for one start of opt, which then costs each of them about 0.2 ms."""
     shares_module: bool = True

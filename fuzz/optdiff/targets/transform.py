@@ -70,13 +70,13 @@ class Comparison:
     def judge(self, source: Function) -> Judgement:
         trial, name = self._trial, source.name
         theirs = trial.upstream.module.function(name)
-        fired = not (theirs and self._untouched.same(source, theirs))
+        fired = not self._untouched.same_named(name)
         checks = [self._check(source, theirs if fired else source)]
         failures = _failures(self._blamed, name, checks[0])
         same = False
         if trial.twin and self._agreeing:
             ours = trial.twin.module.function(name)
-            same = bool(theirs and ours and self._agreeing.same(theirs, ours))
+            same = self._agreeing.same_named(name)
             if not same:
                 trial.twin.verify()
                 checks.append(self._check(source, ours))

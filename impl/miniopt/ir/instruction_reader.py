@@ -39,7 +39,7 @@ def split_convention(words: Attributes) -> tuple[Attributes, str, Attributes]:
 
 
 class InstructionReader(TokenReader):
-    def instruction(self, tokens: list[str], start: int) -> Instruction:
+    def instruction(self, tokens: tuple[str, ...], start: int) -> Instruction:
         """The instruction whose opcode is that token, with its metadata."""
         self.tokens, self.at, opcode = tokens, start + 1, tokens[start]
         instruction = _READERS[opcode](self, opcode)

@@ -106,7 +106,7 @@ class _ModuleReader(InstructionReader):
             _, name, body = _must(_DEFINITION.match(line)).groups()
             self.type_bodies[name] = body
         elif line.startswith("attributes"):
-            self.attribute_groups[left.split()[1]] = tuple(tokenize(right)[1:-2])
+            self.attribute_groups[left.split()[1]] = tokenize(right)[1:-2]
         elif left == "target datalayout":
             self.module.datalayout = right[1:-1]
         elif left == "target triple":

@@ -52,6 +52,11 @@ class Matcher:
         needs = _Bodies(self, left, right).needs()
         return needs is not None and all(map(self._holds, needs))
 
+    def same_named(self, name: str) -> bool:
+        """Whether each module has a function of this name, and the two are the same."""
+        left, right = (module.function(name) for module in self._modules)
+        return bool(left and right and self.same(left, right))
+
     def _holds(self, root: _Pair) -> bool:
         """Assumes the pairs on a cycle to match, unless something that they need does not."""
         needed_by: dict[_Pair, _Pair | None] = {root: None}

@@ -72,11 +72,10 @@ _VALUE_WORDS = _EXPRESSIONS | {
 
 
 @lru_cache(maxsize=1 << 14)  # a batch is read as the source, as the twin's input and as output
-def tokenize(line: str) -> list[str]:
-    """The list is shared, and must not be changed."""
+def tokenize(line: str) -> tuple[str, ...]:
     if _NEEDS_SCANNING(line):
-        return [*_TOKEN.findall(line), END]
-    return [*line.replace(",", " ,").split(), END]
+        return (*_TOKEN.findall(line), END)
+    return (*line.replace(",", " ,").split(), END)
 
 
 @lru_cache(maxsize=1 << 13)
@@ -114,7 +113,7 @@ class TokenReader:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.tokens = [END]
+        self.tokens: tuple[str, ...] = (END,)
         self.at = 0
         self.type_bodies: dict[str, str] = {}
         self.attribute_groups: dict[str, Attributes] = {}

@@ -95,11 +95,13 @@ class Promises:
             return "tail" * on_stack
         declared = callee if isinstance(callee, Function) else None
         attributes = call.attributes + (declared.attributes if declared else ())
-        for where, access in self._of_callee(call):
+        # A definition's own attributes are checked where its code is lowered.
+        is_promised = call.attributes or not declared or not declared.blocks
+        for where, access in self._of_callee(call) if is_promised else ():
             limit = allowed(attributes, where if isinstance(where, Region) else Region.ARGUMENTS)
             if isinstance(where, int):
                 limit &= allowed_through(_argument_attributes(call, where))
-            if access not in limit and (call.attributes or not declared or not declared.blocks):
+            if access not in limit:
                 return "memory, readonly or writeonly"
         if declared and declared.blocks:
             if "norecurse" in caller.attributes and caller in self.reached(declared):
@@ -113,6 +115,8 @@ class Promises:
     def _narrows(self, call: CallBase, callee: Function) -> bool:
         """Whether the call says more about a pointer than the callee's code bears out."""
         for argument, attributes in zip(callee.arguments, call.argument_attributes, strict=False):
+            if not attributes:
+                continue
             used = (access for where, access in self._summary(callee) if where is argument)
             if any(access not in allowed_through(attributes) for access in used):
                 return True
