@@ -78,6 +78,8 @@ def loop_pairs(opt, passes: str, count: int, seed: int) -> list[tuple[str, str]]
 def decided_by_optdiff(source: str, target: str) -> bool:
     [before], [after] = load_module(source).definitions, load_module(target).definitions
     answer = llref.check_refinement(before, after).answer
+    before.module.release()
+    after.module.release()
     return answer not in (llref.Answer.INCONCLUSIVE, llref.Answer.UNSUPPORTED)
 
 
