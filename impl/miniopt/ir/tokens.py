@@ -71,7 +71,6 @@ _VALUE_WORDS = _EXPRESSIONS | {
 }
 
 
-@lru_cache(maxsize=1 << 14)  # a batch is read as the source, as the twin's input and as output
 def tokenize(line: str) -> tuple[str, ...]:
     if _NEEDS_SCANNING(line):
         return (*_TOKEN.findall(line), END)
