@@ -102,7 +102,7 @@ class Hearing:
         again = {}
         if disputed:
             with self._stage("read"):
-                source = parse_module(excerpt(text, disputed))
+                source = parse_module(excerpt(text, sorted(disputed)))
             twin = replace(twin, settled=defined.difference(source.globals))
             if (judgements := self._compare(replace(trial, source=source, twin=twin))) is None:
                 return
