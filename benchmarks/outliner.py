@@ -21,8 +21,7 @@ from optdiff.stopwatch import cpu_seconds
 from optdiff.strategies.batches import Source
 from optdiff.targets import resolve
 from optdiff.triage.hits import sift
-from optdiff.triage.signature import WRONG_RESULTS
-from optdiff.verdict import Verdict
+from optdiff.verdict import WRONG_RESULTS, Verdict
 
 TARGET = resolve("iroutliner")
 PARTS = ("rates", "phi", "miscompilations", "scaling")

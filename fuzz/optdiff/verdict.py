@@ -30,6 +30,10 @@ class Kind(StrEnum):
     DIVERGENCE = "divergence"
 
 
+# One faulty rewrite shows as any of these, depending on what the program does with the value.
+WRONG_RESULTS = frozenset({Kind.WRONG_VALUE, Kind.MORE_POISON, Kind.NEW_UB, Kind.NON_TERMINATION})
+
+
 @dataclass(frozen=True)
 class Failure:
     """One side being wrong, or with `Verdict.DIVERGE` the two sides differing."""

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from miniopt.ir import Module
 from miniopt.ir.dialect import Dialect
+from miniopt.transforms.ir_outliner.departures import Bug
 from optdiff.case import Setup
 from optdiff.targets.iroutliner_causes import REMOVALS, take_out
 from optdiff.targets.iroutliner_selectors import same_but_for_chance
 from optdiff.targets.target import Trial
 from optdiff.targets.transform import TransformTarget
-from optdiff.verdict import Judgement, Verdict
+from optdiff.verdict import WRONG_RESULTS, Failure, Judgement, Verdict
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -35,6 +36,13 @@ _MACHINES = (
     ("x86_64-unknown-linux-gnu", "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"),
     ("aarch64-unknown-linux-gnu", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
 )
+# How each bug shows. The others give wrong results.
+_BREAKDOWNS = {
+    *(Bug.LIFTED_IMMEDIATE, Bug.LIFTED_ELEMENT, Bug.UNENTERED_PHI, Bug.REVIVED_DEAD_CODE),
+    *(Bug.SEVERED_BACK_EDGE, Bug.OUTLINED_OPTNONE),
+}
+_EITHER = {Bug.UNCOUNTED_OUTPUT, Bug.UNLIFTED_PHI_CONSTANT}
+_OF_14 = {Bug.OUTLINED_OPTNONE, Bug.SEVERED_BACK_EDGE, Bug.PHI_ORDER, Bug.REPEATED_EXIT_PHI}
 
 
 def _causes(flags: Mapping[str, str]) -> Mapping[str, Callable[[Module], object]]:
@@ -50,6 +58,15 @@ class _Outliner(TransformTarget):
 
     def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:
         return _causes(setup.options)
+
+    def likeliest_causes(self, failure: Failure, dialect: Dialect) -> Iterable[str]:
+        """Any removal may move the regions, and so clear a failure by chance."""
+
+        def is_unlikely(cause: str) -> bool:
+            fits = cause in _EITHER or (cause in _BREAKDOWNS) != (failure.kind in WRONG_RESULTS)
+            return not fits or (cause in _OF_14 and dialect.major > 14)
+
+        return sorted(self.causes, key=is_unlikely)
 
     def compare(self, trial: Trial) -> Iterator[Judgement]:
         judgements = list(super().compare(trial))

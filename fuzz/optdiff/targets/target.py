@@ -17,7 +17,7 @@ from miniopt.ir.dialect import Dialect
 from miniopt.pipeline import PASSES, parse_passes
 from optdiff.case import Case, Setup
 from optdiff.stopwatch import Stopwatch
-from optdiff.verdict import Judgement
+from optdiff.verdict import Failure, Judgement
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -140,6 +140,10 @@ class Target(ABC):
 
     def causes_under(self, setup: Setup) -> Mapping[str, Callable[[Module], object]]:
         """`causes`, for a pass whose flags decide where a cause lies."""
+        return self.causes
+
+    def likeliest_causes(self, failure: Failure, dialect: Dialect) -> Iterable[str]:
+        """The names of `causes`. A failure is put down to the first whose removal clears it."""
         return self.causes
 
     def respell(self, setup: Setup, dialect: Dialect) -> Setup:

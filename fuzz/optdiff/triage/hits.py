@@ -102,7 +102,9 @@ def is_gone(failure: Failure, outcome: Outcome) -> bool:
 
 def _suspects(lab: Lab, hit: Hit, outcome: Outcome) -> list[str]:
     named = departures(outcome) if hit.failure.verdict is Verdict.UPSTREAM_BUG else frozenset()
-    return [name for name in lab.target.causes if name in named]
+    return [
+        name for name in lab.target.likeliest_causes(hit.failure, lab.opt.dialect) if name in named
+    ]
 
 
 def without_cause(lab: Lab, twin: Target, case: Case, cause: str) -> Case | None:

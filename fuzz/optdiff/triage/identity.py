@@ -23,9 +23,9 @@ from optdiff.triage.reduction.search import Budget, Specimen
 from optdiff.triage.reduction.stages import DEFAULT_STEPS, Reduction, reduce
 from optdiff.triage.reproducer import reproducer
 from optdiff.triage.shape import label, operations
-from optdiff.triage.signature import WRONG_RESULTS, Signature
+from optdiff.triage.signature import Signature
 from optdiff.triage.stacks import stack_of
-from optdiff.verdict import Failure, Kind, Verdict
+from optdiff.verdict import WRONG_RESULTS, Failure, Kind, Verdict
 
 _SYMPTOMS = {
     Kind.WRONG_VALUE: "Wrong result",

@@ -17,7 +17,8 @@ from optdiff.triage.hits import Hit, is_gone, take_out
 from optdiff.triage.lab import Lab, failure_in, is_cleared
 from optdiff.triage.reduction.actions import new_argument
 from optdiff.triage.shape import Pattern, operation, operations, pattern_of
-from optdiff.triage.signature import WRONG_RESULTS, Signature
+from optdiff.triage.signature import Signature
+from optdiff.verdict import WRONG_RESULTS
 
 LAYERS = 3
 """How many bugs are looked for in one case."""

@@ -12,8 +12,7 @@ from optdiff.case import Case
 from optdiff.triage.driver import Driver
 from optdiff.triage.lab import witnesses
 from optdiff.triage.reduction.canonical import read
-from optdiff.triage.signature import WRONG_RESULTS
-from optdiff.verdict import Failure, Verdict
+from optdiff.verdict import WRONG_RESULTS, Failure, Verdict
 
 # The interpreter lacks most intrinsics, but unlike the JIT it runs a module for any processor.
 _ENGINES = ((), ("-force-interpreter",))

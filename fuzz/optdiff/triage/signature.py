@@ -11,10 +11,7 @@ from typing import Any
 from miniopt.ir import load_module
 from optdiff.triage.focus import Focus
 from optdiff.triage.shape import shape_of
-from optdiff.verdict import Kind, Verdict
-
-# One faulty rewrite shows as any of these, depending on what the program does with the value.
-WRONG_RESULTS = frozenset({Kind.WRONG_VALUE, Kind.MORE_POISON, Kind.NEW_UB, Kind.NON_TERMINATION})
+from optdiff.verdict import WRONG_RESULTS, Kind, Verdict
 
 
 @dataclass(frozen=True)

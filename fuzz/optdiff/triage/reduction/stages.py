@@ -17,9 +17,8 @@ from optdiff.triage.reduction import canonical, passes
 from optdiff.triage.reduction.actions import drop_body, publish
 from optdiff.triage.reduction.leftovers import Leftovers
 from optdiff.triage.reduction.search import Budget, Goal, Search, Specimen, is_valid
-from optdiff.triage.signature import WRONG_RESULTS
 from optdiff.triage.stacks import stack_of
-from optdiff.verdict import Kind, Verdict
+from optdiff.verdict import WRONG_RESULTS, Kind, Verdict
 
 DEFAULT_STEPS = 7000
 """About 20 seconds. Most reductions end by themselves after a tenth of this."""

@@ -88,7 +88,9 @@ def find_departures(selection: Selection) -> Iterator[Departure]:
         for bug, find in _OF_REFUSALS.items():
             if culprits := list(find(refusal)):
                 yield Departure(bug, refusal.regions, culprits)
-    for sharing in selection.sharings:
+    # LLVM shares what the twin refuses, and may go wrong there in any of the usual ways too.
+    refused = [Sharing(refusal.plan, refusal.regions) for refusal in selection.refusals]
+    for sharing in (*selection.sharings, *refused):
         for bug, check in _OF_SHARINGS.items():
             if culprits := list(check(sharing)):
                 yield Departure(bug, sharing.regions, culprits)

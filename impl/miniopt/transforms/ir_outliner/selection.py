@@ -45,6 +45,7 @@ class Options:
 class Refusal:
     """Regions that LLVM outlines together, of which some have to stay."""
 
+    plan: Plan
     regions: list[Region]
     stranded: set[Instruction]
 
@@ -90,7 +91,8 @@ class _Selector:
             stranded = {r: self._dead_code(r.function).stranded_by(r) for r in regions}
             sharing = [r for r in regions if can_share(r, regions[0]) and not stranded[r]]
             if sharing != regions:
-                self._selection.refusals.append(Refusal(regions, set().union(*stranded.values())))
+                values = set().union(*stranded.values())
+                self._selection.refusals.append(Refusal(ranked, regions, values))
             if len(sharing) > 1:
                 self._selection.sharings.append(Sharing(ranked, sharing))
                 for region in sharing:
