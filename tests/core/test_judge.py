@@ -227,3 +227,70 @@ def test_the_twin_is_checked_on_a_case_that_crashes_opt(tmp_path, fault, expecte
     crashing = support.wrapper(tmp_path / "opt", 'grep -q @bad "$input" && kill -SEGV $$')
     outcome = judge(crashing, twin_that(fault))[2]
     assert set(kinds(outcome)) == {(BUG, Kind.CRASH), *((Verdict.IMPL_BUG, k) for k in expected)}
+
+
+@pytest.mark.parametrize(
+    ("passes", "kind", "runs"),
+    [("trigger-crash-function", Kind.CRASH, 3), ("trigger-verifier-error", Kind.INVALID_IR, 4)],
+)
+def test_a_case_that_opt_names_is_set_apart_without_halving(tmp_path, passes, kind, runs):
+    """The real opt breaks down, on the one function that is not `optnone`."""
+    log = tmp_path / "log"
+    opt = find_opt(support.wrapper(tmp_path / "opt", before=f'echo run >>"{log}"'))
+    target = resolve(f"function({passes})")
+    cases = cases_of(target, *(f"f{number}" for number in range(32)))
+    for index in set(range(32)) - {21}:
+        cases[index] = replace(
+            cases[index], text=cases[index].text.replace("{", "noinline optnone {")
+        )
+    log.write_text("")
+    outcomes = Judge(target, opt).batch(cases)
+    assert [kinds(outcome) for outcome in outcomes] == [
+        [(BUG, kind)] * (i == 21) for i in range(32)
+    ]
+    assert log.read_text() == "run\n" * runs
+
+
+CALLER = """
+@table.NAME = internal global ptr @far.NAME
+define internal i8 @far.NAME(i8 %x) {
+  ret i8 %x
+}
+define internal i8 @near.NAME(i8 %x) {
+  %r = xor i8 %x, 77
+  ret i8 %r
+}
+define i8 @NAME(i8 %x) {
+  %far = load ptr, ptr @table.NAME
+  %y = call i8 %far(i8 %x)
+  %r = call i8 @near.NAME(i8 %y)
+  ret i8 %r
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        (lambda xor: None, []),
+        (lambda xor: xor.operands.reverse(), [(Verdict.DIVERGE, Kind.DIVERGENCE)]),
+        (
+            lambda xor: xor.set_operand(1, constant_int(8, 1)),
+            [(Verdict.IMPL_BUG, Kind.WRONG_VALUE)],
+        ),
+        (lambda xor: xor.set_operand(1, xor), [(Verdict.IMPL_BUG, Kind.INVALID_IR)]),
+        (lambda xor: 1 / 0, [(Verdict.IMPL_BUG, Kind.CRASH)]),
+    ],
+)
+def test_a_twin_that_works_on_the_source_itself_is_still_held_to_it(fault, expected):
+    def twin(module, context):
+        if callee := module.function("near.bad"):
+            fault(callee.entry.instructions[0])
+
+    target = resolve("aggressive-instcombine").with_flags(())
+    target.twin = twin
+    setup = target.setup(support.opt().dialect)
+    cases = [Case(setup, CALLER.replace("NAME", name)) for name in ("a", "bad", "b")]
+    outcomes = Judge(target, support.opt()).batch(cases)
+    assert list(map(kinds, outcomes)) == [[], expected, []]
+    assert outcomes[0].verdict is outcomes[2].verdict is AGREE

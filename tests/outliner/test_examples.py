@@ -143,3 +143,25 @@ def test_check_fails_on_the_releases_of_the_report(path):
         for major in releases(path, name):
             checked = support.optdiff("check", path, "-p", "iroutliner", "--opt", major, *flags)
             assert checked.code == code, (major, checked.stdout, checked.stderr)
+
+
+def test_a_wrong_value_in_a_group_that_the_twin_refuses_has_its_own_cause():
+    text = """
+        define i1 @f(i1 %a, i1 %b) {
+          br label %first
+        dead:
+          %x = add i1 %a, %x
+          %y = sub i1 %x, true
+          br label %first
+        first:
+          br label %last
+        other:
+          %z = add i1 %z, %a
+          %r = sub i1 %z, %b
+          ret i1 %r
+        last:
+          ret i1 false
+        }"""
+    outcome, causes = judge(Case.of(Case.read(HERE / "bugs/merged-flags.ll").setup, text))
+    assert Bug.REVIVED_DEAD_CODE in departures(outcome)
+    assert causes == [Bug.LIFTED_EXIT_CODE]

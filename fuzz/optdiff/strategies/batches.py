@@ -55,7 +55,7 @@ class Source:
             return self.case(number)
 
         def case_of(text: str) -> Case:
-            return Case(setup, _numbered(text, number))
+            return Case(setup, numbered(text, number))
 
         programs = self.target.programs(setup, setup.spelling(self.dialect))
         key = self._key(number)
@@ -96,10 +96,10 @@ class Source:
             # A twin may know only the machines that its target draws.
             if (seed.datalayout or seed.triple) and not self.target.has_twin:
                 setup = replace(setup, datalayout=seed.datalayout, triple=seed.triple)
-        return Case(setup, _numbered(example(programs, self._key(number)), number))
+        return Case(setup, numbered(example(programs, self._key(number)), number))
 
 
-def _numbered(text: str, number: int) -> str:
+def numbered(text: str, number: int) -> str:
     """Appends the number to each name that the case defines, so that a batch can be one module."""
     names = _DEFINED.findall(f"\n{text}")
     renamed = {name: f"{name}_{number}" for name in names if not name.startswith("@llvm.")}
