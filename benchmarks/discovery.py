@@ -1,6 +1,7 @@
 """How soon generated cases alone find each known bug of a release.
 
 No seed is mutated. The corpus only gives the hits their names, and the seconds include that triage.
+With --fixed, each bug is hunted on the last release that has it.
 """
 
 import math
@@ -12,6 +13,7 @@ from pathlib import Path
 import click
 
 import harness
+from llref.upstream import find_opt
 from optdiff.judge import Judge
 from optdiff.stopwatch import cpu_seconds
 from optdiff.strategies.batches import Source
@@ -46,23 +48,30 @@ def first_hits(opt, corpus, name, wanted: set[str], seed, seconds) -> dict[str, 
 @click.argument("targets", nargs=-1)
 @click.option("--seeds", default=3, show_default=True)
 @click.option("--seconds", default=60.0, show_default=True, help="For each target and seed.")
-def main(report, opt, targets, seeds, seconds):
+@click.option("--fixed", is_flag=True, help="Hunt the bugs that only earlier releases have.")
+def main(report, opt, targets, seeds, seconds, fixed):
     """Hunt the bugs that the corpus lists for the TARGETS, by default for all."""
     corpus, wanted, rows = Corpus.load(None, harness.progress), {}, []
-    for entry in corpus.known_on(opt.major):
-        wanted.setdefault(target_for(entry), set()).add(entry.name)
-    for name in targets or sorted(wanted):
-        if name not in wanted:
-            raise click.UsageError(f"the corpus has no bug of {name} on LLVM {opt.major}")
-        harness.progress(name)
-        hunts = [first_hits(opt, corpus, name, wanted[name], s + 1, seconds) for s in range(seeds)]
-        for bug in sorted(wanted[name]):
+    for entry in corpus.entries if fixed else corpus.known_on(opt.major):
+        major = max(entry.affected, default=opt.major) if fixed else opt.major
+        if entry.is_known and (major < opt.major or not fixed):
+            wanted.setdefault((target_for(entry), major), set()).add(entry.name)
+    for name in set(targets) - {name for name, _ in wanted}:
+        raise click.UsageError(f"the corpus has no such bug of {name}")
+    for (name, major), bugs in sorted(wanted.items()):
+        if targets and name not in targets:
+            continue
+        harness.progress(f"{name} on {major}")
+        release = find_opt(str(major), announce=harness.progress) if fixed else opt
+        hunts = [first_hits(release, corpus, name, bugs, s + 1, seconds) for s in range(seeds)]
+        for bug in sorted(bugs):
             median = statistics.median(hunt.get(bug, math.inf) for hunt in hunts)
             shown = median if median <= seconds else f"over {seconds:g}"
-            rows.append([name, bug, sum(bug in hunt for hunt in hunts), shown])
-    report.table("Known bugs", ["target", "bug", "seeds that find it", "median seconds"], rows)
+            rows.append([name, major, bug, sum(bug in hunt for hunt in hunts), shown])
+    columns = ["target", "LLVM", "bug", "seeds that find it", "median seconds"]
+    report.table("Known bugs", columns, rows)
     report.figure("known bugs", len(rows))
-    report.figure("found by some seed", sum(row[2] > 0 for row in rows))
+    report.figure("found by some seed", sum(row[3] > 0 for row in rows))
 
 
 if __name__ == "__main__":
