@@ -85,6 +85,18 @@ def test_the_end_of_a_trace_that_outgrows_its_share_is_compared(last, answer):
 
 
 @pytest.mark.parametrize("opcode", ["udiv", "urem"])
+@pytest.mark.parametrize("bits", [26, 52, 53, 64])
+def test_division_of_numbers_next_to_a_multiple(opcode, bits):
+    rng, top = Random(bits), 2**bits - 1
+    divisors = [rng.getrandbits(size) | 1 for size in range(1, bits + 1) for _ in range(4)]
+    pairs = [(min(top // b * b + step, top), b) for b in divisors for step in (-1, 0, 1)]
+    results = shown(
+        "i64 %a, i64 %b", f"%r = {opcode} i64 %a, %b", [{"a": a, "b": b} for a, b in pairs]
+    )
+    assert results == [divmod(a, b)[opcode == "urem"] for a, b in pairs]
+
+
+@pytest.mark.parametrize("opcode", ["udiv", "urem"])
 @pytest.mark.parametrize("shift", [0, 64])
 def test_division_at_128_bits(opcode, shift):
     rng = Random(1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import reduce
@@ -184,7 +183,8 @@ class Instruction(Value):
 
     def clone(self) -> Self:
         """An unplaced, unnamed copy with the same operands, flags and metadata."""
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
         for unshared in ("block", "name", "debug_records", "debug_users"):
             twin.__dict__.pop(unshared, None)
         Instruction.__init__(twin, self.type, list(self.operands))

@@ -49,10 +49,12 @@ class DataLayout:
                 return 8 * self.field_offsets(type)[-1]
         raise TypeError(f"{type} has no size")
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (layouts are few, and cached themselves)
     def store_size(self, type: Type) -> int:
         """The bytes that a store writes."""
         return (self.width_of(type) + 7) // 8
 
+    @lru_cache(maxsize=4096)  # noqa: B019
     def size_of(self, type: Type) -> int:
         """The distance between the elements of an array."""
         return align_up(self.store_size(type), self.align_of(type))

@@ -1,6 +1,7 @@
 """Prints IR in LLVM 22's form."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import count
 
 from miniopt.ir import instructions as ir
@@ -66,6 +67,9 @@ def local_names(function: Function) -> dict[Value, str]:
         taken.add(name)
         names[value] = name
     return names
+
+
+_spelling = lru_cache(maxsize=1024)(str)
 
 
 def _words(*words: object) -> str:
@@ -160,10 +164,10 @@ class Printer:
 
     def operand(self, value: Value) -> str:
         """A value with its type."""
-        return f"{value.type} {self.value(value)}"
+        return f"{_spelling(value.type)} {self.value(value)}"
 
     def _operands(self, values: Iterable[Value]) -> str:
-        return ", ".join([f"{value.type} {self.value(value)}" for value in values])
+        return ", ".join(map(self.operand, values))
 
     def value(self, value: Value) -> str:
         if name := self.names.get(value):
@@ -232,6 +236,8 @@ class Printer:
             case ir.ICmp() | ir.FCmp():
                 pair = f"{self.operand(operands[0])}, {self.value(operands[1])}"
                 return f"{opcode} {instruction.predicate} {pair}"
+            case ir.Select() | ir.Jump() | ir.Branch():
+                return f"{opcode} {self._operands(operands)}"
             case ir.Phi():
                 pairs = (f"[ {self.value(v)}, {self.value(b)} ]" for v, b in instruction.incoming)
                 return f"{opcode} {instruction.type} {', '.join(pairs)}"

@@ -64,7 +64,26 @@ done:
 }}"""
 
 
+# No processor divides vectors of integers. Below 2**52, dividing them as doubles is exact.
+_QUOTIENTS = f"""
+define internal <8 x i64> @quotients(<8 x i64> %a, <8 x i64> %b) {{
+  %both = or <8 x i64> %a, %b
+  %large = icmp uge <8 x i64> %both, splat (i64 {1 << 52})
+  %any = call i1 @llvm.vector.reduce.or(<8 x i1> %large)
+  br i1 %any, label %slow, label %quick
+quick:
+  %x = sitofp <8 x i64> %a to <8 x double>
+  %y = sitofp <8 x i64> %b to <8 x double>
+  %ratio = fdiv <8 x double> %x, %y
+  %floor = fptosi <8 x double> %ratio to <8 x i64>
+  ret <8 x i64> %floor
+slow:
+  %quotient = udiv <8 x i64> %a, %b
+  ret <8 x i64> %quotient
+}}"""
+
 _ROUTINES = {
+    "@quotients(": _QUOTIENTS,
     **{f"@{kind}128(": _division(kind) for kind in ("udiv", "urem")},
     **{f"@copy{bits}(": _strided_copy(bits) for bits in (8, 64)},
 }

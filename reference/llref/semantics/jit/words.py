@@ -25,7 +25,7 @@ class LateWidth:
 class NoVector(Exception):
     """The code has to be written for one seat at a time.
 
-    Vectors of wide integers, of quotients and of addresses are slower than their elements.
+    Vectors of wide integers and of addresses are slower than their elements.
     """
 
 
@@ -156,13 +156,20 @@ class Emitted(Word):
                 amount = self._pick(self._op("icmp ule", b, self.bits - 1), b, self.bits - 1)
                 return self.wrapped(self._op("ashr", self._signed(), amount))
             case "udiv" | "urem":
-                self.code.require_scalar()
                 divisor = self._pick(self._op("icmp eq", b, 0), 1, b)
+                if self.code.count > 1:
+                    return self._divided_by_eights(operation, divisor)
                 if self.bits == 128:
                     call = f"call i128 @{operation}128(i128 {a}, i128 {divisor})"
                     return self._exact(self.code.pure(call))
                 return self._exact(self._op(operation, a, divisor))
         return self.wrapped(self._op(operation, a, b))
+
+    def _divided_by_eights(self, operation: str, divisor: str) -> Word:
+        whole, by = self.resize(64), self._exact(divisor).resize(64)
+        call = self.code.pure(f"call {whole.type} @quotients({whole}, {by})")
+        quotient = Emitted(self.code, call, 64)
+        return (quotient if operation == "udiv" else whole - quotient * by).resize(self.width)
 
     def test(self, relation: str, other: Emitted) -> Word:
         assert self.bits == other.bits
