@@ -134,7 +134,7 @@ class Summary:
     def _unfinished(self) -> Iterator[str]:
         for run in self.runs:
             if run.untriaged:
-                yield f"run {run.id} left {run.untriaged} hits untriaged; --resume goes on"
+                yield f"run {run.id} left hits untriaged ({run.untriaged}); --resume goes on"
             elif not run.finished:
                 yield f"run {run.id} did not finish; --resume goes on"
 

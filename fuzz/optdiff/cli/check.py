@@ -176,7 +176,7 @@ def _words(check: Check, results: Sequence[Result], is_saved: bool) -> str:
         name = f"@{judgement.function}" if judgement.function else "the module"
         if not judgement.failures:
             idle = judgement.function and check.target.transforms and not judgement.fired
-            note = judgement.note + " (opt left it unchanged)" * bool(idle)
+            note = judgement.note + " (the passes left it unchanged)" * bool(idle)
             lines.append(f"  {name}: {judgement.verdict}: {note}".removesuffix(": "))
         for failure in judgement.failures:
             found = next((found for counted, found in result.findings if counted is failure), None)
