@@ -27,7 +27,6 @@ _PATH = "ir2vec-vocab-path"
 class IR2Vec(Target):
     name = "ir2vec"
     passes = "print<ir2vec>"
-    batch_size = 40  # opt walks the whole module for each instruction that it prints
 
     def base_setup(self, dialect: Dialect) -> Setup:
         from optdiff.strategies.ir2vec.vocabularies import with_standard_vocabulary

@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -45,9 +46,9 @@ def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finishe
     with (
         os.fdopen(exited, "rb", 0) as sentinel,
         os.fdopen(held, "wb", 0) as inherited,
-        tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as stdout,
-        tempfile.TemporaryFile() as stderr,
+        _nameless_file() as given,
+        _nameless_file() as stdout,
+        _nameless_file() as stderr,
     ):
         given.write(stdin)
         given.seek(0)
@@ -71,6 +72,13 @@ def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finishe
                 process.kill()
                 process.wait()
         return Finished(code, _read(stdout), _read(stderr))
+
+
+def _nameless_file() -> IO[bytes]:
+    """opt prints an analysis a word at a time, which is slow to a file on disk."""
+    if sys.platform == "linux":
+        return os.fdopen(os.memfd_create("optdiff"), "w+b")
+    return tempfile.TemporaryFile()
 
 
 @contextmanager
