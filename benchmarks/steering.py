@@ -18,6 +18,7 @@ import click
 import harness
 import miniopt
 from miniopt.context import RemarkKind
+from miniopt.ir import Function
 from optdiff.case import Case
 from optdiff.judge import Judge
 from optdiff.stopwatch import cpu_seconds
@@ -25,6 +26,7 @@ from optdiff.strategies.batches import numbered
 from optdiff.strategies.choices import Choices, example
 from optdiff.targets import resolve
 from optdiff.triage import sift
+from optdiff.verdict import Verdict
 
 TARGETS = ("aggressive-instcombine", "select-optimize", "iroutliner")
 WAYS = ("none", "remarks", "coverage")
@@ -61,9 +63,10 @@ def traced(target, steps: dict[str, set]):
         code, last = frame.f_code, 0
         if not code.co_filename.startswith(TWINS_CODE):
             return None
-        if target.shares_module and "function" in code.co_varnames[: code.co_argcount]:
+        given = frame.f_locals.get("function") if "function" in code.co_varnames else None
+        if target.shares_module and isinstance(given, Function):
             nonlocal current
-            current = steps[frame.f_locals["function"].name]
+            current = steps[given.name]
 
         def on_line(frame, event, argument):
             nonlocal last
@@ -103,6 +106,8 @@ def hunt(opt, name: str, way: str, seed: int, seconds: float) -> tuple[dict, int
         batch = [Case(setup, numbered(text, number)) for number, text in enumerate(texts)]
         steps.clear()
         outcomes = judge.batch(batch)
+        if any(outcome.verdict is Verdict.IMPL_BUG for outcome in outcomes):
+            raise click.ClickException(f"the twin of {name} failed under steering by {way}")
         for tape, outcome in zip(tapes, outcomes, strict=True) if way != "none" else ():
             remarks = frozenset(
                 r.name for r in outcome.remarks if r.kind is not RemarkKind.DEPARTURE
@@ -120,7 +125,7 @@ def hunt(opt, name: str, way: str, seed: int, seconds: float) -> tuple[dict, int
 
 @harness.benchmark
 @click.argument("targets", nargs=-1, type=click.Choice(TARGETS))
-@click.option("--seeds", default=4, show_default=True)
+@click.option("--seeds", default=8, show_default=True)
 @click.option("--seconds", default=30.0, show_default=True, help="For each target, way and seed.")
 def main(report, opt, targets, seeds, seconds):
     """Hunt the bugs of the TARGETS without steering, and with each kind of it."""
