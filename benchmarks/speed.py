@@ -8,7 +8,7 @@ import click
 
 import harness
 import llref
-from llref.upstream import Limits
+from llref.upstream import Ending, Limits
 from llref.upstream.process import run_limited
 from miniopt.analysis.loops import LoopInfo
 from miniopt.ir import load_module
@@ -66,10 +66,11 @@ def loop_pairs(opt, passes: str, count: int, seed: int) -> list[tuple[str, str]]
             [function, *helpers] = before.definitions
             if helpers or not LoopInfo(function).top_level:
                 continue
-            output = opt.run(case.setup.arguments, case.source).stdout
-            after = load_module(output)
+            if (run := opt.run(case.setup.arguments, case.source)).ending is not Ending.OK:
+                continue
+            after = load_module(run.stdout)
             if not Matcher(before, after).same(function, after.function(function.name)):
-                pairs.append((case.source, output))
+                pairs.append((case.source, run.stdout))
             if len(pairs) == count:
                 return pairs
     raise click.ClickException(f"{passes} changes too few programs with loops")
