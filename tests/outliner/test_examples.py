@@ -165,3 +165,20 @@ def test_a_wrong_value_in_a_group_that_the_twin_refuses_has_its_own_cause():
     outcome, causes = judge(Case.of(Case.read(HERE / "bugs/merged-flags.ll").setup, text))
     assert Bug.REVIVED_DEAD_CODE in departures(outcome)
     assert causes == [Bug.LIFTED_EXIT_CODE]
+
+
+def test_an_immediate_lifted_with_a_commuted_constant_has_its_cause():
+    text = """
+        define void @f(i8 %a, i1 %b) {
+          %x = xor i1 true, %b
+          %y = call i8 @llvm.ctlz.i8(i8 %a, i1 true)
+          ret void
+        }
+        define void @g(i8 %a, i1 %b) {
+          %x = xor i1 %b, true
+          %y = call i8 @llvm.ctlz.i8(i8 %a, i1 true)
+          ret void
+        }
+        declare i8 @llvm.ctlz.i8(i8, i1)"""
+    _, causes = judge(Case.of(Case.read(HERE / "bugs/merged-flags.ll").setup, text))
+    assert causes == [Bug.LIFTED_IMMEDIATE]

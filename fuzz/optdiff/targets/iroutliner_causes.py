@@ -73,7 +73,8 @@ def _face_compares_one_way(departure: Departure) -> None:
 
 def _hide_constants(departure: Departure) -> None:
     """Each region gets its counterpart of the constant as an input."""
-    for number in {departure.regions[0].numbers[value] for value in departure.culprits}:
+    numbers = departure.regions[0].numbers
+    for number in {numbers[value] for value in departure.culprits if value in numbers}:
         for region in departure.regions:
             constant = region.values[number]
             if not isinstance(constant, Constant):
@@ -97,6 +98,8 @@ def _align_operands(departure: Departure) -> None:
 
 
 def _equate_immediates(departure: Departure) -> None:
+    """They also stand alone, as LLVM lifts every use of a constant that it lifts."""
+    _hide_constants(departure)
     for model in _instructions(departure):
         for call in model.callee.uses if isinstance(model, Call) else ():
             for index in immediates(model):

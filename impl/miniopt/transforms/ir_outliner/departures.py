@@ -149,11 +149,12 @@ def _lifted_exit_code(sharing: Sharing) -> Iterator[Value]:
 
 
 def _lifted_equal_immediate(sharing: Sharing) -> Iterator[Value]:
-    """It is equal in these regions, but LLVM also looks at those that it then leaves alone."""
+    """It is equal in these regions, but differs in one left alone, or is commuted elsewhere."""
     lifted = _lifted(sharing)
     for instruction in sharing.first.instructions if lifted else ():
-        if any(instruction.operands[index] in lifted for index in immediates(instruction)):
-            yield instruction
+        for index in immediates(instruction):
+            if instruction.operands[index] in lifted:
+                yield from (instruction, instruction.operands[index])
 
 
 def _lifted_element(sharing: Sharing) -> Iterator[Value]:
