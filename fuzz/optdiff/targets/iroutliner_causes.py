@@ -181,6 +181,16 @@ def _join_exit_phis(departure: Departure) -> None:
                     phi.erase()
 
 
+def _put_earlier_regions_last(departure: Departure) -> None:
+    """Their entries then leave a phi without moving those of a later region."""
+    for region in reversed(departure.regions):
+        for phi in (phi for phi in region.exit_phis if phi in departure.culprits):
+            for moved, index in enumerate(region.entries_of(phi)):
+                value, block = phi.operands[index - moved], phi.blocks[index - moved]
+                phi.remove_incoming(index - moved)
+                phi.add_incoming(value, block)
+
+
 def _split_back_edges(departure: Departure) -> None:
     """The edge gets a block of its own."""
     for header, latch in dict.fromkeys((r.blocks[0], r.blocks[-1]) for r in departure.regions):
@@ -213,6 +223,7 @@ REMOVALS: Mapping[Bug, Callable[[Departure], None]] = {
     Bug.LIFTED_EXIT_CODE: _hide_constants,
     Bug.CONSTANTS_BY_POSITION: _align_operands,
     Bug.UNLIFTED_PHI_CONSTANT: _hide_constants,
+    Bug.SHUFFLED_EXIT_PHI: _put_earlier_regions_last,
     Bug.PARTIAL_SCHEME: _store_at_every_exit,
     Bug.SKIPPED_SELECTOR: _store_at_every_exit,
     Bug.REPEATED_EXIT_PHI: _join_exit_phis,

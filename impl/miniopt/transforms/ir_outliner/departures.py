@@ -33,6 +33,7 @@ class Bug(StrEnum):
     UNLIFTED_PHI_CONSTANT = "unlifted-phi-constant"
     SKIPPED_SELECTOR = "skipped-selector"
     PARTIAL_SCHEME = "partial-scheme"
+    SHUFFLED_EXIT_PHI = "shuffled-exit-phi"
     UNCOUNTED_OUTPUT = "uncounted-output"
     REVIVED_DEAD_CODE = "revived-dead-code"
     UNENTERED_PHI = "unentered-phi"
@@ -54,6 +55,7 @@ _WHAT_LLVM_DOES = {
     Bug.UNLIFTED_PHI_CONSTANT: "puts the first region's value for a constant in another's exit phi",
     Bug.SKIPPED_SELECTOR: "misnumbers an exit's cases after a scheme that stores nothing there",
     Bug.PARTIAL_SCHEME: "reuses a scheme that lacks the stores of one exit",
+    Bug.SHUFFLED_EXIT_PHI: "reorders an exit phi that two regions feed, and then stores neither",
     Bug.UNCOUNTED_OUTPUT: "has no pointer for a value that an exit's phi also gets from outside",
     Bug.REVIVED_DEAD_CODE: "makes unreachable code reachable, though it ignores dominance",
     Bug.UNENTERED_PHI: "outlines an unreachable loop, whose phis lack a value for the entry",
@@ -196,6 +198,12 @@ def _partial_scheme(sharing: Sharing) -> Iterator[Value]:
         yield from _all_outputs(sharing)
 
 
+def _shuffled_exit_phi(sharing: Sharing) -> Iterator[Value]:
+    """Taking one region's entries out of a phi moves the last ones into their places."""
+    for earlier, later in combinations(sharing.regions, 2):
+        yield from (phi for phi in earlier.exit_phis if phi in later.exit_phis)
+
+
 def _uncounted_output(sharing: Sharing) -> Iterator[Value]:
     """LLVM looks for other edges that carry the value only within the phi that absorbs it."""
     for region in sharing.regions:
@@ -249,6 +257,7 @@ _OF_SHARINGS: dict[Bug, Callable[[Sharing], Iterator[Value]]] = {
     Bug.UNLIFTED_PHI_CONSTANT: _unlifted_phi_constant,
     Bug.SKIPPED_SELECTOR: _skipped_selector,
     Bug.PARTIAL_SCHEME: _partial_scheme,
+    Bug.SHUFFLED_EXIT_PHI: _shuffled_exit_phi,
     Bug.UNCOUNTED_OUTPUT: _uncounted_output,
     Bug.PHI_ORDER: _phi_order,
     Bug.REPEATED_EXIT_PHI: _repeated_exit_phi,
