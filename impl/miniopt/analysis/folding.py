@@ -1,4 +1,4 @@
-"""Constant folding of integers and integer vectors. None means that there is no fold.
+"""Constant folding of numbers, vectors and aggregates. None means that there is no fold.
 
 As in LLVM, an operation with undefined behaviour folds to poison, and only `fold_binary` looks at
 flags, if it is given any.
@@ -6,7 +6,9 @@ flags, if it is given any.
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 
+from miniopt.analysis.float_folding import FLOAT_OPCODES, bits_of, fold_float, from_bits
 from miniopt.ir import (
     I1,
     NO_FLAGS,
@@ -88,6 +90,8 @@ def fold(instruction: Instruction, operands: Sequence[Value] | None = None) -> C
     match instruction, constants:
         case BinaryOp(opcode), [lhs, rhs] if opcode in _ARITHMETIC:
             return fold_binary(opcode, lhs, rhs)
+        case _ if instruction.opcode in FLOAT_OPCODES:
+            return _by_lane(instruction.type, partial(fold_float, instruction), *constants)
         case Cast(opcode), [source]:
             return fold_cast(opcode, source, instruction.type)
         case ICmp(predicate), [lhs, rhs]:
@@ -120,6 +124,10 @@ def fold_binary(
 def fold_cast(opcode: str, source: Constant, type: Type) -> Constant | None:
     """This follows LLVM's `ConstantFoldCastInstruction`."""
     target = type.scalar
+    if isinstance(source, Poison):
+        return Poison(type)
+    if opcode == "bitcast" and (bits := bits_of(source)) is not None:
+        return from_bits(type, bits)
     if opcode not in INTEGER_CAST_OPCODES or not isinstance(target, IntType):
         return None
 

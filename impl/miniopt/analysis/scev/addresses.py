@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 from miniopt.analysis.scev.ranges import Range
+from miniopt.analysis.tables import has_fixed_size
 from miniopt.ir import (
     Alloca,
     Argument,
     ConstantInt,
     DataLayout,
     GlobalVariable,
-    OpaqueStructType,
-    Type,
     Value,
     attribute_value,
 )
@@ -31,11 +30,6 @@ class Placement(NamedTuple):
             return Range.spanning(width, 0, (1 << width) - 1)
         last = (1 << width) - 1 - self.size
         return Range.spanning(width, self.alignment * self.is_nonnull, last - last % self.alignment)
-
-
-def has_fixed_size(type: Type) -> bool:
-    is_sized = not isinstance(type, OpaqueStructType)
-    return is_sized and "vscale" not in str(type) and "target(" not in str(type)
 
 
 def placement_of(pointer: Value, layout: DataLayout) -> Placement:

@@ -47,8 +47,9 @@ class Flow:
 
     @cached_property
     def assumptions(self) -> list[Call]:
+        """Lists the calls after which their first argument is known to be true."""
         calls = (i for i in self._function.instructions() if isinstance(i, Call))
-        return [call for call in calls if call.intrinsic == "assume"]
+        return [call for call in calls if call.calls("assume", "experimental.guard")]
 
     @cached_property
     def _assumed_in(self) -> dict[Block, list[Condition]]:

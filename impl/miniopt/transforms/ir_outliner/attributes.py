@@ -36,6 +36,8 @@ def shared_attributes(regions: Sequence[Region]) -> Attributes:
     lists = [frozenset(region.function.attributes) for region in regions]
     everywhere, anywhere = frozenset.intersection(*lists), frozenset.union(*lists)
     kept = {a for a in lists[0] if a.partition("(")[0] not in _NOT_INHERITED}
+    revoked = (kept & _KEPT_IF_ALL) - everywhere - {"mustprogress"}
+    kept |= {attribute.replace('"true"', '"false"') for attribute in revoked}
     kept -= (_KEPT_IF_ALL - everywhere) | unshared_promises(regions)
     kept |= (_KEPT_IF_ANY & anywhere) | {"minsize", "optsize"}
     if kept.intersection(_STACK_PROTECTION):

@@ -31,6 +31,7 @@ from miniopt.ir import (
     with_suffix,
 )
 from miniopt.transforms.ir_outliner.attributes import shared_attributes, shared_metadata
+from miniopt.transforms.ir_outliner.regions import is_swift_error
 from miniopt.transforms.ir_outliner.sharing import MergedPhi, Sharing, Stores, immediates
 
 
@@ -61,6 +62,8 @@ class _Body:
         self._function = first.function.module.add(Function(name, signature))
         self._function.keywords = ("internal",)
         self._function.attributes = shared_attributes(sharing.regions)
+        for value, argument in zip(passed, self._function.arguments, strict=False):
+            argument.attributes = ("swifterror",) * is_swift_error(value)
         self._pointers = self._function.arguments[len(passed) :]
         self._values: dict[Value, Value] = dict(zip(passed, self._function.arguments, strict=False))
         """This maps the first region's values to the function's."""

@@ -77,6 +77,7 @@ def _emit_call(
     unused = [Zero(PTR)] * (sharing.plan.pointer_count - len(slots))
     selector = [constant_int(I32, sharing.selectors[region])] * sharing.has_selector
     call = builder.call(callee, [*arguments, *slots, *unused, *selector], "targetBlock")
+    call.argument_attributes = tuple(parameter.attributes for parameter in callee.arguments)
     places = (i.metadata["dbg"] for i in region.instructions if "dbg" in i.metadata)
     if place := next(places, None):
         call.metadata = {"dbg": place}

@@ -156,8 +156,10 @@ class Region(Span):
             return "control enters it in the middle"
         if any(isinstance(i, Call) and i.calls(*_NEED_THEIR_FRAME) for i in self.instructions):
             return "it calls an intrinsic that needs the function's own frame"
-        if not all(map(_can_be_passed, [*self.inputs, *self.outputs])):
-            return "a token or a swifterror value crosses its boundary"
+        if any(value.type is TOKEN for value in (*self.inputs, *self.outputs)):
+            return "a token crosses its boundary"
+        if sum(map(is_swift_error, self.inputs)) > 1:
+            return "it uses two swifterror values, and a function may take only one"
         if any(isinstance(value, Alloca) and self._owns(value) for value in self.inputs):
             return "it has a stack slot to itself"
         return None
@@ -181,11 +183,11 @@ def _following(phi: Phi) -> Instruction:
     return phi.block.instructions[phi.block.instructions.index(phi) + 1]
 
 
-def _can_be_passed(value: Value) -> bool:
+def is_swift_error(value: Value) -> bool:
     match value:
         case Argument(attributes=marks) | Alloca(flags=marks):
-            return value.type is not TOKEN and "swifterror" not in marks
-    return value.type is not TOKEN
+            return "swifterror" in marks
+    return False
 
 
 def _may_write(instruction: Instruction) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from miniopt.ir import METADATA, Call, Constant, Function, Instruction, Phi
 from miniopt.transforms.ir_outliner.plans import Choice, Plan, choice_of
-from miniopt.transforms.ir_outliner.regions import Region
+from miniopt.transforms.ir_outliner.regions import Region, is_swift_error
 
 NO_STORES = -1
 """A region without outputs passes this selector, which matches no case."""
@@ -121,6 +121,8 @@ def immediates(instruction: Instruction) -> list[int]:
 def can_share(region: Region, first: Region) -> bool:
     """Tells whether a valid function can stand for both."""
     if region.is_unentered_loop:
+        return False
+    if list(map(is_swift_error, region.values)) != list(map(is_swift_error, first.values)):
         return False
     return all(
         mine.operands[index] is theirs.operands[index]

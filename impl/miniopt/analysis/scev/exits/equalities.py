@@ -3,6 +3,7 @@
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.departures import Departure
 from miniopt.analysis.scev.exits.limits import NO_LIMIT, ExitQuery, Limit
+from miniopt.analysis.scev.exits.quadratics import Quadratic
 from miniopt.analysis.scev.exits.scopes import Scopes
 from miniopt.analysis.scev.expressions.comparisons import Comparison
 from miniopt.analysis.scev.expressions.context import Context
@@ -18,6 +19,8 @@ def until_zero(query: ExitQuery, scopes: Scopes, value: Expr) -> Limit:
         return NO_LIMIT if value.value else Limit.exactly(value)
     core = value.source if isinstance(value, Extension) else value
     core = core.source if isinstance(core, Extension) else core
+    if quadratic := Quadratic.of(core, query.loop):
+        return Limit.counted(quadratic.steps_to_zero(), core)
     recurrence = query.affine(core) if isinstance(core, Recurrence) else query.assume_affine(value)
     if recurrence is None:
         return NO_LIMIT

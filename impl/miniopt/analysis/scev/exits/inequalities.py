@@ -150,8 +150,8 @@ def while_above(query: ExitQuery, value: Expr, end: Expr, sign: Sign) -> Limit:
         stop = end.minimum(start, sign)
     count = (start - stop + (stride - 1)) // stride
     # LLVM takes this sum to fit, but a last step that ends at poison can make it overflow.
-    longest = start.most(sign) - end.least(sign) + stride.most() - 1
-    if longest >> end.width and not _rounds_up_safely(stride):
+    longest = min(start.most(sign) - end.least(sign), (start - stop).most())
+    if longest + stride.most() - 1 >= 1 << end.width and not _rounds_up_safely(stride):
         safe = divide_up(start - end.minimum(start, sign), stride)
         if safe is not count:
             end.context.depart(Departure.COUNT_DOWN, query.loop)

@@ -51,6 +51,15 @@ class Limit:
         return Limit(count, bound, count, or_zero)
 
     @staticmethod
+    def counted(count: int | None, counter: Expr) -> Limit:
+        """Gives a count the counter's type if it fits, and else the type that LLVM solves in."""
+        if count is None:
+            return NO_LIMIT
+        fits = counter.width > 1 and not count >> counter.width
+        width = counter.width if fits else 3 * (counter.width + 1)
+        return Limit.exactly(counter.context.constant(count, width))
+
+    @staticmethod
     def at_most(bound: Const) -> Limit:
         return Limit(None if bound.value else bound, bound, bound)
 
@@ -76,6 +85,7 @@ class ExitQuery:
     control: Control
     assumptions: list[Assumption] | None
     """A solver appends here what it has to assume. None means that it may assume nothing."""
+    compares_pointers: bool = False
 
     @property
     def is_needed(self) -> bool:

@@ -1,8 +1,7 @@
 """Evaluates an expression from outside some of its loops, where those have ended."""
 
-from miniopt.analysis.folding import fold
 from miniopt.analysis.loops import Loop
-from miniopt.analysis.scev.exits.simulation import value_on_iteration
+from miniopt.analysis.scev.exits.simulation import determined_value, value_on_iteration
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, Unknown
 from miniopt.analysis.scev.ranges import NW
 from miniopt.analysis.scev.translation.translator import LARGEST_EXPRESSION, Translator
@@ -17,7 +16,6 @@ from miniopt.ir import (
     IntType,
     Phi,
     Select,
-    Value,
     constant_int,
 )
 
@@ -81,7 +79,7 @@ class Scopes:
         return None
 
     def _folded(self, instruction: Instruction, scope: Loop | None) -> Expr | None:
-        operands: list[Value] = []
+        operands: list[Constant] = []
         improved = False
         for operand in instruction.operands:
             if not isinstance(operand, Constant):
@@ -94,7 +92,7 @@ class Scopes:
                 improved |= outside is not inside
                 operand = constant_int(outside.width, outside.value)
             operands.append(operand)
-        return self._constant(fold(instruction, operands)) if improved else None
+        return self._constant(determined_value(instruction, operands)) if improved else None
 
     def _constant(self, value: Constant | None) -> Expr | None:
         return self._translator.of(value) if isinstance(value, ConstantInt) else None

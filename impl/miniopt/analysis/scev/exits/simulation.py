@@ -1,15 +1,35 @@
 """Runs the part of a loop that follows from constants alone."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from miniopt.analysis.folding import fold
+from miniopt.analysis.float_folding import number_of
 from miniopt.analysis.loops import Loop
-from miniopt.ir import Constant, ConstantInt, Freeze, Instruction, Phi, Value
+from miniopt.analysis.tables import fold_with_memory
+from miniopt.ir import (
+    BinaryOp,
+    Call,
+    Cast,
+    Constant,
+    ConstantInt,
+    ExtractValue,
+    FCmp,
+    GetElementPtr,
+    ICmp,
+    Instruction,
+    Load,
+    Phi,
+    Select,
+    Value,
+)
 
 # As in LLVM, a longer chain of instructions between a phi and its use is not followed.
 _MAX_CHAIN = 32
 
+_FOLDABLE = (BinaryOp, ICmp, FCmp, Select, Cast, GetElementPtr, Load, ExtractValue, Call)
+# These flags leave a floating-point result open, so that no one value can be counted on.
+_LOOSE_FLAGS = frozenset({"nsz", "reassoc", "contract", "arcp", "fast"})
 _State = Mapping[Value, Constant | None]
 
 
@@ -18,7 +38,7 @@ def first_iteration_where(loop: Loop, test: Value, answer: bool, limit: int) -> 
 
     It follows `computeExitCountExhaustively`.
     """
-    inputs = _inputs(loop, test)
+    inputs = _inputs(loop, test, all_evolve=True)
     if inputs is None or len(inputs) != 1:
         return None
     seen = set()
@@ -37,10 +57,11 @@ def value_on_iteration(loop: Loop, phi: Phi, iteration: int) -> Constant | None:
     return next((s[phi] for s in islice(_states(loop, [phi]), iteration, None)), None)
 
 
-def _inputs(loop: Loop, value: Value) -> list[Phi] | None:
+def _inputs(loop: Loop, value: Value, all_evolve: bool = False) -> list[Phi] | None:
     """Returns the header's phis that the value is computed from, if all else in it is constant.
 
-    It follows `getConstantEvolvingPHIOperands`.
+    With `all_evolve`, each instruction on the way must depend on a phi. It follows
+    `getConstantEvolvingPHIOperands`.
     """
     phis, seen, level = [], {value}, [value]
     for _ in range(_MAX_CHAIN + 2):
@@ -49,6 +70,8 @@ def _inputs(loop: Loop, value: Value) -> list[Phi] | None:
             if isinstance(item, Phi) and item.block is loop.header:
                 phis.append(item)
             elif isinstance(item, Instruction) and _can_fold(loop, item):
+                if all_evolve and all(isinstance(o, Constant) for o in item.operands):
+                    return None
                 following += [o for o in dict.fromkeys(item.operands) if o not in seen]
                 seen.update(item.operands)
             elif not isinstance(item, Constant):
@@ -59,7 +82,7 @@ def _inputs(loop: Loop, value: Value) -> list[Phi] | None:
 
 def _can_fold(loop: Loop, instruction: Instruction) -> bool:
     """This follows LLVM's `canConstantEvolve`."""
-    return instruction.block in loop and not isinstance(instruction, Phi | Freeze)
+    return instruction.block in loop and isinstance(instruction, _FOLDABLE)
 
 
 def _states(loop: Loop, wanted: list[Phi]) -> Iterator[_State]:
@@ -90,5 +113,13 @@ def _evaluate(value: Value, values: dict[Value, Constant | None]) -> Constant | 
         assert isinstance(value, Instruction)
         operands = [_evaluate(operand, values) for operand in value.operands]
         known = [operand for operand in operands if operand is not None]
-        values[value] = fold(value, known) if len(known) == len(operands) else None
+        values[value] = determined_value(value, known) if len(known) == len(operands) else None
     return values[value]
+
+
+def determined_value(instruction: Instruction, operands: list[Constant]) -> Constant | None:
+    """Folds an instruction, unless it may give another result each time that it runs."""
+    result = fold_with_memory(instruction, operands)
+    if isinstance(instruction, BinaryOp) and (number := number_of(result)) is not None:
+        return None if math.isnan(number) or instruction.flags & _LOOSE_FLAGS else result
+    return result

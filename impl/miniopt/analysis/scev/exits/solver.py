@@ -6,6 +6,7 @@ from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.scev.exits.equalities import until_zero
 from miniopt.analysis.scev.exits.inequalities import while_above, while_below
 from miniopt.analysis.scev.exits.limits import NO_LIMIT, Control, ExitQuery, Limit
+from miniopt.analysis.scev.exits.quadratics import Quadratic
 from miniopt.analysis.scev.exits.scopes import Scopes
 from miniopt.analysis.scev.exits.shifts import settles_on_exit
 from miniopt.analysis.scev.exits.simulation import first_iteration_where
@@ -16,6 +17,7 @@ from miniopt.analysis.scev.expressions.nodes import Const, Expr, Extension, Recu
 from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range
 from miniopt.analysis.shapes import logical_operands, width_of
 from miniopt.ir import (
+    PTR,
     BinaryOp,
     Block,
     Branch,
@@ -76,15 +78,19 @@ class ExitSolver:
                 return Limit.exactly(context.constant(0, 1)) if leaves else NO_LIMIT
             case ICmp():
                 stay = self._translator.comparison(test, not self._exit_if)
-                limit = self._solve(stay, control, False) or self._simulated(test)
+                query = replace(
+                    self._query, control=control, compares_pointers=test.lhs.type is PTR
+                )
+                limit = self._solve(stay, query, False) or self._simulated(test)
                 if not limit and settles_on_exit(self._loop, test, self._exit_if, context.bits):
                     width = width_of(test.lhs)
                     limit = Limit.at_most(context.constant(width, width))
                 if not limit.exact and self._may_assume:
-                    return self._solve(stay, control, True) or limit
+                    return self._solve(stay, query, True) or limit
                 return limit
             case ExtractValue(aggregate=Call() as call, path=(1,)):
-                if limit := self._solve(self._without_overflow(call), control, self._may_assume):
+                query = replace(self._query, control=control)
+                if limit := self._solve(self._without_overflow(call), query, self._may_assume):
                     return limit
         return self._simulated(test)
 
@@ -139,7 +145,7 @@ class ExitSolver:
             safe = Comparison(Predicate.ULE, value - low, value.constant(high - low))
         return safe if self._exit_if else safe.asking(safe.predicate.inverse)
 
-    def _solve(self, stay: Comparison | None, control: Control, may_assume: bool) -> Limit:
+    def _solve(self, stay: Comparison | None, query: ExitQuery, may_assume: bool) -> Limit:
         """This follows LLVM's `computeExitLimitFromICmp`."""
         if stay is None:
             return NO_LIMIT
@@ -147,7 +153,7 @@ class ExitSolver:
         stay = Comparison(stay.predicate, at_scope(stay.lhs, loop), at_scope(stay.rhs, loop))
         if stay.lhs.is_invariant(loop) and not stay.rhs.is_invariant(loop):
             stay = stay.swapped
-        query = replace(self._query, control=control, assumptions=[] if may_assume else None)
+        query = replace(query, assumptions=[] if may_assume else None)
         limit = _while(query, self._scopes, normalize(stay))
         if limit and query.assumptions:
             return replace(limit, assumptions=tuple(dict.fromkeys(query.assumptions)))
@@ -178,10 +184,11 @@ def _while(query: ExitQuery, scopes: Scopes, stay: Comparison) -> Limit:
     It follows `computeExitLimitFromICmp`.
     """
     (predicate, lhs, rhs), sign = stay, stay.sign
-    if isinstance(rhs, Const) and (counter := query.affine(lhs)):
+    if isinstance(rhs, Const) and isinstance(lhs, Recurrence) and lhs.loop is query.loop:
         region = Range.passing(predicate, rhs.value, rhs.width)
-        if (count := _steps_within(counter, region)) is not None:
-            return Limit.exactly(rhs.constant(count))
+        if (count := _steps_within(lhs, region)) is not None:
+            is_wide = count >> rhs.width
+            return Limit.counted(count, rhs) if is_wide else Limit.exactly(rhs.constant(count))
     must_fail = rhs.is_invariant(query.loop) and query.must_fail
     if must_fail:
         lhs = _with_flags_of_a_finite_loop(query, stay)
@@ -196,11 +203,13 @@ def _while(query: ExitQuery, scopes: Scopes, stay: Comparison) -> Limit:
             return while_below(query, lhs, rhs, sign)
         case sign.greater:
             return while_above(query, lhs, rhs, sign)
-        case sign.at_most:
+        case sign.at_most if must_fail or not query.compares_pointers:
             # A test that can fail is not against the highest value. Otherwise more bits are needed.
             width = rhs.width if must_fail else 2 * rhs.width
             return while_below(query, lhs.resized(width, sign), rhs.resized(width, sign) + 1, sign)
-    return while_above(query, lhs, rhs - 1, sign) if must_fail else NO_LIMIT
+        case sign.at_least if must_fail:
+            return while_above(query, lhs, rhs - 1, sign)
+    return NO_LIMIT
 
 
 def _steps_within(counter: Recurrence, region: Range) -> int | None:
@@ -209,11 +218,15 @@ def _steps_within(counter: Recurrence, region: Range) -> int | None:
 
     It follows `getNumIterationsInRange`.
     """
-    start, step = counter.operands
-    if not isinstance(start, Const) or not isinstance(step, Const):
+    constants = [operand for operand in counter.operands if isinstance(operand, Const)]
+    if len(constants) < len(counter.operands):
         return None
+    start, step, *_ = constants
     if not region.has(start.value):
         return 0
+    if not counter.is_affine:
+        quadratic = Quadratic.of(counter, counter.loop)
+        return quadratic.steps_within(region) if quadratic else None
     modulus = 1 << region.width
     if step.signed > 0:
         count = ((region.last - start.value) % modulus + step.value) % modulus // step.value

@@ -14,6 +14,7 @@ from miniopt.analysis.scev.expressions.nodes import (
     Sum,
     Unknown,
     as_difference,
+    constant_difference,
 )
 from miniopt.analysis.scev.ranges import NSW, NUW, SIGNED, UNSIGNED, Range, Sign, sign_of
 from miniopt.analysis.shapes import is_same_operation
@@ -197,3 +198,13 @@ def _offset_from(expr: Expr, sign: Sign) -> tuple[Expr, int, int]:
         case Sum((Const(offset), base)):
             return base, sign.read(offset, expr.width), expr.flags
     return expr, 0, sign.flag
+
+
+def follows_by_ranges(fact: Comparison, goal: Comparison) -> bool:
+    """This follows LLVM's `isImpliedCondOperandsViaRanges`."""
+    if not isinstance(fact.rhs, Const) or not isinstance(goal.rhs, Const):
+        return False
+    offset, width = constant_difference(goal.lhs, fact.lhs), goal.rhs.width
+    return offset is not None and Range.passing(goal.predicate, goal.rhs.value, width).includes(
+        Range.passing(fact.predicate, fact.rhs.value, width).shifted(offset)
+    )

@@ -14,7 +14,7 @@ from miniopt.analysis.scev.expressions.division import Division
 from miniopt.analysis.scev.expressions.min_max import MinMaxBuilder
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, Unknown
 from miniopt.analysis.scev.flow import Flow
-from miniopt.ir import PTR, Function, IntType, Type, Value
+from miniopt.ir import PTR, Argument, Function, IntType, Type, Value
 
 _E = TypeVar("_E", bound=Expr)
 
@@ -106,6 +106,16 @@ class Context:
                 zeros = placement_of(value, layout).alignment - 1
                 self._known_bits[value] = KnownBits(layout.index_width, zeros, 0)
         return self._known_bits[value]
+
+    def trailing_zeros(self, value: Value) -> int:
+        """Counts the known zeros. For an argument, the assumptions that open the function count."""
+        if (
+            isinstance(value, Argument)
+            and isinstance(value.type, IntType)
+            and self.flow.assumptions
+        ):
+            return self.bits.known(value, self.function.entry.instructions[0]).trailing_zeros
+        return self.known_bits(value).trailing_zeros
 
     def depart(self, departure: Departure, loop: Loop) -> None:
         self.departures[departure, loop] = None

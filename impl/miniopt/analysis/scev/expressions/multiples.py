@@ -25,7 +25,7 @@ def constant_multiple(expr: Expr) -> int:
         case Const(value):
             return value
         case Unknown(value):
-            zeros = expr.context.known_bits(value).trailing_zeros
+            zeros = expr.context.trailing_zeros(value)
         case Extension(source, sign) if sign is UNSIGNED:
             return constant_multiple(source)
         case Extension(source) | Truncation(source):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range, Sign, to_signed
-from miniopt.ir import Argument, Instruction, PointerType, Value
+from miniopt.ir import Argument, Block, Instruction, PointerType, Value
 
 if TYPE_CHECKING:
     from miniopt.analysis.scev.expressions.context import Context
@@ -173,14 +173,16 @@ class Expr:
 
         It follows `isAvailableAtLoopEntry`.
         """
+        return self.is_available_at(loop.header)
+
+    def is_available_at(self, block: Block) -> bool:
+        """Tells whether it can be computed before the block's phis."""
         dominates = self.context.dominators.strictly_dominates
         for leaf in self.leaves:
             if isinstance(leaf, Recurrence):
-                if not dominates(leaf.loop.header, loop.header):
+                if not dominates(leaf.loop.header, block):
                     return False
-            elif isinstance(leaf.value, Instruction) and not dominates(
-                leaf.value.block, loop.header
-            ):
+            elif isinstance(leaf.value, Instruction) and not dominates(leaf.value.block, block):
                 return False
         return True
 

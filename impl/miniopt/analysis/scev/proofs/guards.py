@@ -58,7 +58,9 @@ class Guards:
             case (predicate, Sum((Const(offset), Unknown() as value)), Const(bound)):
                 # Two bounds folded into one test: x - low u< high - low.
                 region = Range(*Range.passing(predicate, bound, value.width).shifted(-offset))
-                if region.size and not region.is_full and not region.wraps(UNSIGNED):
+                if not region.size:
+                    return
+                if not region.is_full and not region.wraps(UNSIGNED):
                     clamped = self._current(value).minimum(region.last).maximum(region.start)
                     self._replacements[value] = clamped
                     return
@@ -116,7 +118,7 @@ class Guards:
             return expr
         if isinstance(expr, Recurrence):
             return expr  # a replacement need not be defined before that loop
-        if expr in self._replacements:
+        if expr in self._replacements and _is_looked_up(expr):
             return self._replacements[expr]
         if isinstance(expr, Sum) and (found := self._apply_to_sum(expr)):
             return found
@@ -137,6 +139,13 @@ class Guards:
         if (sides := as_difference(rest)) and frozenset(sides) in self._distinct:
             return rest.maximum(self._aligned(rest, 1, up=True)) + offset
         return self._replacements[rest] + offset if rest in self._replacements else None
+
+
+def _is_looked_up(expr: Expr) -> bool:
+    """Tells whether LLVM replaces a node of this kind as a whole, rather than its operands."""
+    if isinstance(expr, MinMax):
+        return expr.kind in (MinMaxKind.UMIN, MinMaxKind.SMIN)
+    return isinstance(expr, Unknown | Extension)
 
 
 def _without_common_offset(a: Expr, b: Expr) -> frozenset[Expr]:

@@ -6,6 +6,7 @@ from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.expressions.comparisons import (
     Comparison,
     decided,
+    follows_by_ranges,
     is_evident,
     normalize,
     same_value,
@@ -13,7 +14,8 @@ from miniopt.analysis.scev.expressions.comparisons import (
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, constant_difference
 from miniopt.analysis.scev.flow import Condition, conjuncts
 from miniopt.analysis.scev.proofs.guards import Guards
-from miniopt.analysis.scev.ranges import NUW, SIGNED, UNSIGNED, Range
+from miniopt.analysis.scev.proofs.operations import Operations
+from miniopt.analysis.scev.ranges import NUW, SIGNED, UNSIGNED
 from miniopt.analysis.scev.translation.translator import Translator
 from miniopt.ir import ConstantInt, ICmp, Predicate
 
@@ -141,7 +143,7 @@ class Prover:
             else:
                 goal = goal.swapped
         versions = [fact, *self._on_first_iteration(fact, entered)]
-        return any(_by_ranges(f, goal) or self._by_operands(f, goal) for f in versions)
+        return any(follows_by_ranges(f, goal) or self._by_operands(f, goal) for f in versions)
 
     def _on_first_iteration(self, fact: Comparison, entered: Loop | None) -> list[Comparison]:
         """Applies a test that every iteration of an outer loop passes to the recurrence's start.
@@ -184,6 +186,8 @@ class Prover:
         at_most = goal.sign.at_most
         if is_evident(Comparison(at_most, low, a)) and is_evident(Comparison(at_most, b, high)):
             return True
+        if fact.is_strict and Operations(self.translator, fact).imply(goal):
+            return True
         if not (fact.is_strict and isinstance(a, Recurrence) and b.is_available_before(a.loop)):
             return False
         # Adding one constant to both sides keeps their order, unless only the greater wraps.
@@ -200,16 +204,6 @@ def _other_sign(predicate: Predicate) -> Predicate:
 
 def _same_sign(a: Expr, b: Expr) -> bool:
     return (a.is_non_negative and b.is_non_negative) or (a.is_negative and b.is_negative)
-
-
-def _by_ranges(fact: Comparison, goal: Comparison) -> bool:
-    """This follows LLVM's `isImpliedCondOperandsViaRanges`."""
-    if not isinstance(fact.rhs, Const) or not isinstance(goal.rhs, Const):
-        return False
-    offset, width = constant_difference(goal.lhs, fact.lhs), goal.rhs.width
-    return offset is not None and Range.passing(goal.predicate, goal.rhs.value, width).includes(
-        Range.passing(fact.predicate, fact.rhs.value, width).shifted(offset)
-    )
 
 
 def _sharpened(fact: Comparison, goal: Comparison) -> list[Comparison]:

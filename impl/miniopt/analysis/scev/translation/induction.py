@@ -8,7 +8,7 @@ from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.expressions.nodes import Expr, Recurrence, Sum, Unknown
 from miniopt.analysis.scev.ranges import NSW, NUW, NW
 from miniopt.analysis.shapes import other_operand
-from miniopt.ir import BinaryOp, GetElementPtr, Instruction, Phi, Value
+from miniopt.ir import BinaryOp, Branch, GetElementPtr, Instruction, Phi, Select, Value
 
 if TYPE_CHECKING:
     from miniopt.analysis.scev.translation.translator import Translator
@@ -38,14 +38,35 @@ def induction_variable(translator: Translator, phi: Phi, loop: Loop) -> Expr | N
     itself = translator.record(phi, None)
     following = translator.of(update)
     if isinstance(following, Sum) and itself in following.operands:
-        step = algebra.add([term for term in following.operands if term is not itself])
+        terms = [term for term in following.operands if term is not itself]
+        taken = [_on_back_edge(translator, term, loop) for term in terms]
+        step = algebra.add(taken)
         if step.is_invariant(loop) or (isinstance(step, Recurrence) and step.loop is loop):
             translator.forget_unknown(phi)
-            return _stepping(translator, phi, loop, translator.of(start), step, update)
+            return _stepping(
+                translator, phi, loop, translator.of(start), step, update, taken == terms
+            )
     elif trailing := _one_step_behind(following, translator.of(start), loop):
         translator.forget_unknown(phi)
         return trailing
     return None
+
+
+def _on_back_edge(translator: Translator, expr: Expr, loop: Loop) -> Expr:
+    """Puts in the value that the latch's condition has whenever the loop goes on.
+
+    It follows `SCEVBackedgeConditionFolder`.
+    """
+    branch = loop.latch.terminator if loop.latch else None
+    if not isinstance(branch, Branch) or expr.is_invariant(loop):
+        return expr
+    holds = branch.if_true is loop.header
+    match expr:
+        case Unknown(Select(branch.condition, if_true, if_false)):
+            return translator.of(if_true if holds else if_false)
+        case Unknown(branch.condition):
+            return expr.constant(int(holds))
+    return expr.mapped(lambda operand: _on_back_edge(translator, operand, loop))
 
 
 def _addend(update: Value, phi: Phi) -> Value | None:
@@ -55,11 +76,18 @@ def _addend(update: Value, phi: Phi) -> Value | None:
 
 
 def _stepping(
-    translator: Translator, phi: Phi, loop: Loop, start: Expr, step: Expr, update: Value
+    translator: Translator,
+    phi: Phi,
+    loop: Loop,
+    start: Expr,
+    step: Expr,
+    update: Value,
+    always_steps: bool = True,
 ) -> Expr | None:
     """Builds the phi's recurrence from its start and step.
 
-    It follows `createSimpleAffineAddRec`.
+    Without `always_steps`, the update may add something else in the last iteration. It follows
+    `createSimpleAffineAddRec`.
     """
     if not start.is_invariant(loop):
         return None
@@ -73,9 +101,9 @@ def _stepping(
     owner = phi if flags and not checked and not flow.poison_causes_ub(phi, loop) else None
     result = translator.record(phi, algebra.recurrence((start, step), loop, flags, owner))
     if isinstance(result, Recurrence) and result.is_affine:
-        if checked:
-            algebra.recurrence((start + step, step), loop, flags)
         context.callbacks.infer_wrap_flags(result)
+        if checked and always_steps:
+            algebra.recurrence((start + step, step), loop, flags)
     return result
 
 

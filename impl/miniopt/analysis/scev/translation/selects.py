@@ -11,7 +11,6 @@ from miniopt.analysis.scev.expressions.nodes import (
     Extension,
     MinMax,
     MinMaxKind,
-    Recurrence,
 )
 from miniopt.analysis.scev.ranges import UNSIGNED
 from miniopt.analysis.shapes import is_same_operation
@@ -21,7 +20,6 @@ from miniopt.ir import (
     Branch,
     ConstantInt,
     ICmp,
-    Instruction,
     IntType,
     Phi,
     Predicate,
@@ -45,8 +43,8 @@ def merged(translator: Translator, phi: Phi) -> Expr | None:
         return of(first)
     if translator.context.loops.is_header(phi.block):
         return None
-    if all(is_same_operation(first, other) for other in others) and _is_available(
-        of(first), phi.block
+    if all(is_same_operation(first, other) for other in others) and of(first).is_available_at(
+        phi.block
     ):
         return of(first)
     fork = dominators.immediate_dominator(phi.block)
@@ -62,20 +60,9 @@ def merged(translator: Translator, phi: Phi) -> Expr | None:
         ]
 
     match [arriving(side) for side in fork.successors]:
-        case [[a], [b]] if a is not b and all(_is_available(of(v), phi.block) for v in (a, b)):
+        case [[a], [b]] if a is not b and all(of(v).is_available_at(phi.block) for v in (a, b)):
             return selected(translator, fork.terminator.condition, a, b)
     return None
-
-
-def _is_available(expr: Expr, block: Block) -> bool:
-    """Tells whether it can be computed at the top of a block that is not a loop's header."""
-    dominates = expr.context.dominators.strictly_dominates
-    return all(
-        dominates(leaf.loop.header, block)
-        if isinstance(leaf, Recurrence)
-        else not isinstance(leaf.value, Instruction) or dominates(leaf.value.block, block)
-        for leaf in expr.leaves
-    )
 
 
 def selected(

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from miniopt.analysis.effects import argument_attributes, intrinsic_name
 from miniopt.analysis.folding import MIN_MAX_INTRINSICS
 from miniopt.analysis.loops import Loop
-from miniopt.analysis.scev.addresses import has_fixed_size
 from miniopt.analysis.scev.expressions.comparisons import Comparison
 from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.nodes import (
@@ -19,6 +18,7 @@ from miniopt.analysis.scev.expressions.nodes import (
 from miniopt.analysis.scev.ranges import NSW, NUW, SIGNED, UNSIGNED, trailing_zeros
 from miniopt.analysis.scev.translation import selects
 from miniopt.analysis.scev.translation.induction import induction_variable, wrap_flags
+from miniopt.analysis.tables import has_fixed_size
 from miniopt.ir import (
     BinaryOp,
     Call,
