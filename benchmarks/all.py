@@ -21,15 +21,18 @@ FOLDER = click.Path(exists=True, file_okay=False)
 @click.option("--known-bugs", type=FOLDER, help="The folder that known_bugs needs.")
 @click.option("--pairs", type=FOLDER, help="The folder that pairs needs.")
 @click.option("--run-lines", type=FOLDER, help="The folder of LLVM's tests that run_lines needs.")
+@click.option("--llvm-tests", type=FOLDER, help="LLVM's llvm/test, for upstream_tests and mutants.")
 @click.option("--programs", type=FOLDER, help="The folder of real IR that programs needs.")
 @click.option("--versus", type=click.Path(exists=True, dir_okay=False), help="Another optdiff.")
 @click.option("--alive-tv", type=click.Path(exists=True, dir_okay=False), help="For speed.")
-def main(names, skip, opt, known_bugs, pairs, run_lines, programs, versus, alive_tv):
+def main(names, skip, opt, known_bugs, pairs, run_lines, llvm_tests, programs, versus, alive_tv):
     """Run the benchmarks NAMES, by default all. Exits 1 if one fails or misses a goal."""
     arguments = {
         "known_bugs": known_bugs and [known_bugs],
         "pairs": pairs and [pairs],
         "run_lines": run_lines and [run_lines],
+        "upstream_tests": llvm_tests and [llvm_tests],
+        "mutants": ["--llvm-tests", llvm_tests] if llvm_tests else [],
         "programs": programs and [programs],
         "versus": versus and [versus],
         "speed": ["--alive-tv", alive_tv] if alive_tv else [],

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.analysis.known_bits import Query
 from miniopt.analysis.shapes import equals, operand_pairs, width_of
-from miniopt.ir import BinaryOp, Branch, Builder, Freeze, ICmp, Instruction, Phi, Value, VectorType
+from miniopt.ir import BinaryOp, Branch, Builder, Freeze, ICmp, Instruction, Phi, Value
+from miniopt.transforms.emitting import mangled
 
 
 def fold_guarded_funnel_shift(phi: Instruction, dominators: DominatorTree) -> Value | None:
@@ -93,5 +94,4 @@ def fold_population_count(end: Instruction, _: DominatorTree) -> Value | None:
 
 def _intrinsic(builder: Builder, name: str, *arguments: Value) -> Value:
     type = arguments[0].type
-    lanes = f"{'nx' * type.scalable}v{type.count}" if isinstance(type, VectorType) else ""
-    return builder.call_named(f"llvm.{name}.{lanes}{type.scalar}", type, arguments)
+    return builder.call_named(f"llvm.{name}.{mangled(type)}", type, arguments)

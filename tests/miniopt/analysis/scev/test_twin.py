@@ -1,5 +1,7 @@
 """The twin beside the real opt, with both held to execution."""
 
+from random import Random
+
 import pytest
 
 import support
@@ -66,6 +68,28 @@ def test_shift_recurrences(text, bounded):
     assert "Unpredictable backedge-taken count" in printed
 
 
+HALF_OF_LARGE = """%half = sdiv i6 %a, 2
+  %large = icmp sgt i6 %a, 1
+  call void @llvm.assume(i1 %large)"""
+TABLE = "@table = constant [3 x ptr] [ptr @table, ptr @table, ptr null]\n"
+LOOKUP = "%at = getelementptr ptr, ptr @table, i6 %i; %entry.i = load ptr, ptr %at"
+
+
+def test_quadratic_counts_are_opts():
+    """Simulation is turned off, so that each count comes from the equation."""
+    random, functions = Random(1), []
+    for number in range(150):
+        start, step, growth, bound = (random.randint(-12, 12) for _ in range(4))
+        test = f"%go = icmp {random.choice(['ne', 'slt', 'ult', 'sgt'])} i6 %i, {bound}"
+        text = loop("add i6 %i, %by", f"%more = add i6 %by, {growth}; {test}", start)
+        phi = f"  %by = phi i6 [ {step}, %entry ], [ %more, %l ]\n"
+        functions.append(text.replace("  %next =", f"{phi}  %next =").replace("@f", f"@f{number}"))
+    outcome = support.judged(NAME, "".join(functions), "-scalar-evolution-max-iterations=0")
+    assert not outcome.failures
+    assert outcome.outputs["twin"] == outcome.outputs["opt"]
+    assert sum(function.fired for function in outcome.functions) > 75
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -79,6 +103,14 @@ def test_shift_recurrences(text, bounded):
         loop("add nuw i6 %i, %b", "%go = icmp ult i6 %i, %a", "0", attributes="mustprogress"),
         loop("mul i6 %i, 3", "%go = icmp ne i6 %i, 17", "1"),
         loop("lshr i6 %i, 1", "%go = icmp ne i6 %i, 0", "9"),
+        loop("add i6 %i, %one", "%go = icmp ult i6 %i, %b", "0")
+        .replace(
+            "  %next =", "  %stays = icmp ult i6 %i, %b\n  %one = zext i1 %stays to i6\n  %next ="
+        )
+        .replace("i1 %go", "i1 %stays"),
+        loop("add i6 %i, 1", "%go = icmp slt i6 %next, %half", "0", HALF_OF_LARGE),
+        loop("add i6 %i, 1", "%x = sitofp i6 %i to half; %go = fcmp olt half %x, 4.5", "0"),
+        TABLE + loop("add i6 %i, 1", f"{LOOKUP}; %go = icmp ne ptr %entry.i, null", "0"),
         loop(
             "add i6 %i, 1",
             "%x = icmp ult i6 %i, %a; %y = icmp ne i6 %i, %b; %go = select i1 %x, i1 %y, i1 false",

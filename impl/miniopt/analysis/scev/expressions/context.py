@@ -14,7 +14,7 @@ from miniopt.analysis.scev.expressions.division import Division
 from miniopt.analysis.scev.expressions.min_max import MinMaxBuilder
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, Unknown
 from miniopt.analysis.scev.flow import Flow
-from miniopt.ir import PTR, Argument, Function, IntType, Type, Value
+from miniopt.ir import PTR, Argument, Cast, ConstantExpr, Function, IntType, Type, Value
 
 _E = TypeVar("_E", bound=Expr)
 
@@ -102,10 +102,15 @@ class Context:
             if isinstance(value.type, IntType):
                 self._known_bits[value] = self.bits.known(value)
             else:
-                layout = self.function.module.layout
-                zeros = placement_of(value, layout).alignment - 1
-                self._known_bits[value] = KnownBits(layout.index_width, zeros, 0)
+                self._known_bits[value] = self._address_bits(value)
         return self._known_bits[value]
+
+    def _address_bits(self, pointer: Value) -> KnownBits:
+        layout = self.function.module.layout
+        match pointer:
+            case Cast("inttoptr", source) | ConstantExpr(opcode="inttoptr", operands=[source]):
+                return self.bits.known(source).resized(layout.index_width, signed=False)
+        return KnownBits(layout.index_width, placement_of(pointer, layout).alignment - 1, 0)
 
     def trailing_zeros(self, value: Value) -> int:
         """Counts the known zeros. For an argument, the assumptions that open the function count."""

@@ -28,7 +28,9 @@ class Unknowns:
         """
         value, width = unknown.value, unknown.width
         if unknown.is_pointer:
-            return [placement_of(value, self._layout).addresses(width)] * (not sign.is_signed)
+            bits = self._context.known_bits(value)
+            placed = [placement_of(value, self._layout).addresses(width)] * (not sign.is_signed)
+            return [Range.spanning(width, bits.umin, bits.umax), *placed]
         limits = [
             reduce(Range.join, [Range(*interval) for interval in intervals])
             for intervals in declared_ranges(value)
