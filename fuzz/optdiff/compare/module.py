@@ -51,6 +51,8 @@ class Comparer:
     twin: bool = True
     """Whether a transform's twin is run. An analysis's twin always is."""
     stopwatch: Stopwatch = field(default_factory=Stopwatch, compare=False)
+    failures_only: bool = field(default=False, kw_only=True)
+    """Whether only failures are of interest, so that an unchanged function need not be executed."""
 
     def run_opt(self, case: Case) -> OptRun:
         with self.stopwatch.stage("opt"):
@@ -116,6 +118,7 @@ def compare_module(
     trial = Trial(
         case.setup, comparer.opt, source, upstream, None, effort, hints, alone, comparer.stopwatch
     )
+    trial = replace(trial, failures_only=comparer.failures_only)
     result = ModuleResult(failures=broken, trial=trial, text=text)
     if not target.has_twin or (target.transforms and not comparer.twin):
         return result if broken else _judged(target, result, trial)

@@ -100,6 +100,8 @@ class Comparison:
         if result.function_type is not source.function_type:
             return f"its type changed from {source.function_type} to {result.function_type}"
         effort = self._trial.effort
+        if result is source and self._trial.failures_only:
+            return llref.Refinement(llref.Answer.INCONCLUSIVE, note="it was not executed")
         if result is source:
             effort = replace(effort, solver_seconds=0)
         with self._trial.stopwatch.stage("oracle"):

@@ -92,3 +92,5 @@ class Trial:
     """What another build made of the source. An input on which it is wrong too is no failure."""
     baseline_printed: str | None = None
     """What another build printed for an analysis, which is to be used in the same way."""
+    failures_only: bool = False
+    """Whether only failures are of interest, so that an unchanged function need not be executed."""

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 import llref
 from llref.upstream import Opt
 from miniopt.context import RemarkKind
-from miniopt.ir import Module, load_module, with_suffix
+from miniopt.ir import Function, InvalidIR, Module, load_module, with_suffix
 from optdiff.compare.baseline import Baseline
+from optdiff.compare.batching import bundles
 from optdiff.compare.judge import Judge
+from optdiff.compare.outputs import Declined, opt_output
 from optdiff.model.case import Case
 from optdiff.model.setup import Setup
 from optdiff.model.symbols import with_suffixed_definitions
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from llref import Effort, Run
 
 _SUFFIX = re.compile(r"\.variant\d+")
+_GROUP = re.compile(r"^attributes (#\d+) = \{(.*)\}$", re.MULTILINE)
+_DECLARED_GROUP = re.compile(r"^(declare .*\)[\w ]* )(#\d+)$", re.MULTILINE)
 _LONG_RUN_SAMPLES = 32
 _HINTS_A_RUN = 16  # every function of a run is tried on every hint
 
@@ -39,10 +43,13 @@ class Retester:
     twin: bool = True
     is_beyond_stock: bool = False
     """Whether the baseline is the stock release, so that no failure seen here is that release's."""
+    failures_only: bool = False
+    """Whether a case that does not fail may be left undecided, which is quicker."""
 
     @property
     def _judge(self) -> Judge:
-        return Judge(self.target, self.opt, self.effort, self.twin, baseline=self.baseline)
+        judge = Judge(self.target, self.opt, self.effort, self.twin, baseline=self.baseline)
+        return replace(judge, failures_only=self.failures_only)
 
     def suited_to(self, hits: Iterable[Hit]) -> Retester:
         """Returns a retester with more fuel and fewer inputs, if a failing input runs unusually
@@ -78,12 +85,20 @@ class Retester:
             return self._judge.batch(cases, witnesses(like))
         suffixes = [f".variant{n}" for n in range(len(cases))]
         hints = [hint.renamed(lambda name: _variants(name, suffixes)) for hint in witnesses(like)]
-        texts = map(with_suffixed_definitions, (case.text for case in cases), suffixes)
-        renamed = [Case(case.setup, text) for case, text in zip(cases, texts, strict=True)]
+        renamed = list(map(_shareable, cases, suffixes))
         return [
             replace(outcome, failures=tuple(map(_unsuffixed, outcome.failures)))
             for outcome in self._judge.batch(renamed, hints)
         ]
+
+    def breaks_down(self, cases: Sequence[Case]) -> bool:
+        """Whether opt fails to give valid output for the cases together. Nothing is executed."""
+        variants = [_shareable(case, f".variant{n}") for n, case in enumerate(cases)]
+        outputs = (
+            opt_output(self.target, self.opt, whole.run_by(self.opt))
+            for whole, _ in bundles(variants)
+        )
+        return any(isinstance(output, Failure | Declined) for output in outputs)
 
     def retried(self, cases: Sequence[Case], failures: Sequence[Failure]) -> list[Outcome]:
         """Judges variants of different cases, each on the input that its own failure had."""
@@ -115,9 +130,39 @@ def run_on_witness(case: Case, failure: Failure, fuel: int) -> Run | None:
         return None
 
 
+def optimized(tester: Retester, hit: Hit) -> Function | None:
+    """Returns what the side that is wrong makes of the failing function."""
+    side = "twin" if hit.failure.verdict is Verdict.IMPL_BUG else "opt"
+    outputs = tester.hints_only.alone(hit.case, [hit.failure]).outputs
+    try:
+        return load_module(outputs[side]).function(hit.failure.function)
+    except (InvalidIR, KeyError):
+        return None
+
+
+def rests_on_choice(tester: Retester, hit: Hit) -> bool:
+    """Whether a freeze or an undef bears on the failing run. Either turns poison into a value."""
+    inputs, function = witnesses([hit.failure]), optimized(tester, hit)
+    if not inputs or function is None or function.is_declaration:
+        return False
+    run = llref.Executable(function).run(inputs[0])
+    return not run.deterministic if run.status is llref.Status.RETURNED else not run.is_sure
+
+
 def _runs_long(case: Case, failure: Failure) -> bool:
     run = run_on_witness(case, failure, llref.FUZZ.fuel)
     return run is not None and run.status is llref.Status.OUT_OF_FUEL
+
+
+def _shareable(case: Case, suffix: str) -> Case:
+    """Returns a variant of a case that can share a module with the other variants.
+
+    Its definitions get the suffix. Its declarations spell their attributes out, as a group's
+    number would differ from variant to variant.
+    """
+    groups = dict(_GROUP.findall(case.text))
+    text = _DECLARED_GROUP.sub(lambda found: found[1] + groups.get(found[2], ""), case.text)
+    return Case(case.setup, with_suffixed_definitions(text, suffix))
 
 
 def _variants(name: str, suffixes: Sequence[str]) -> list[str]:

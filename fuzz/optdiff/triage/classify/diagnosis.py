@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from llref.upstream import DEFAULT_MAJOR, Opt
-from miniopt.ir import InvalidIR, load_module, print_module
+from miniopt.ir import print_module
 from optdiff import targets
 from optdiff.compare.judge import Unreadable
 from optdiff.model.case import Case
@@ -15,14 +14,14 @@ from optdiff.model.pipelines import Step
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Verdict
 from optdiff.triage.causes import find_causes, without_cause
+from optdiff.triage.classify.rewrites import COMPARED, rewrite_of
 from optdiff.triage.hit import Hit
-from optdiff.triage.reduce import canonical
 from optdiff.triage.reduce.passes import failing_prefix, last_pass
 from optdiff.triage.reduce.search import Budget
 from optdiff.triage.reduce.stages import reduce
 from optdiff.triage.retesting import Retester, failure_in, is_cleared
 from optdiff.triage.signatures.difference import difference
-from optdiff.triage.signatures.focus import rewritten
+from optdiff.triage.signatures.focus import instructions, rewritten
 from optdiff.triage.signatures.shape import label, operations
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.finding import Finding
@@ -38,8 +37,13 @@ _SYMPTOMS = {
     Kind.HANG: "Hang",
     Kind.DIVERGENCE: "Twin differs from opt",
 }
+_CONSEQUENCES = {
+    Kind.WRONG_VALUE: "which changes the result",
+    Kind.MORE_POISON: "which makes the result poison",
+    Kind.NEW_UB: "which introduces UB",
+    Kind.NON_TERMINATION: "so the function no longer ends",
+}
 _TITLE_OPERATIONS = 4
-_COMPARED = WRONG_RESULTS | {Kind.DIVERGENCE}
 
 
 def confirm(tester: Retester, hit: Hit) -> Hit | None:
@@ -95,7 +99,7 @@ def diagnose(
     causes = iter(()) if hit.cause or budget.is_late else _causes_of(tester, reduced)
     signature = quick_signature(tester, replace(reduced, cause=next(causes, hit.cause)))
     if signature is None or not (hit.cause or signature.stack):  # its other hits need a pattern
-        shape = _signature_by_shape(tester, reduction.essence)
+        shape = signature_by_shape(tester, reduction.essence)
         signature = signature or shape
     finding = new_finding(tester.target.name, tester.opt, signature, hit, reduced)
     return replace(finding, is_minimal=True, shape=shape) if reduction.is_minimal else finding
@@ -108,27 +112,26 @@ def new_finding(target: str, opt: Opt, signature: Signature, hit: Hit, reduced: 
 
 
 def with_signature(finding: Finding, signature: Signature) -> Finding:
-    title = title_of(signature, finding.failure)
+    title = title_of(signature, finding.failure, finding.action)
     return replace(finding, id=signature.id(), signature=signature, title=title)
 
 
-def _signature_by_shape(tester: Retester, reduced: Hit) -> Signature:
+def signature_by_shape(tester: Retester, reduced: Hit, faults: Collection[str] = ()) -> Signature:
+    """Returns the signature of a case as it stands. With `faults`, only those are looked for."""
     case, failure = reduced.case, reduced.failure
-    module = canonical.read(case.text)
-    canonical.rename_locals(module)
-    canonical.rename_globals(module)
+    named = rewrite_of(tester, reduced)
     signature = Signature(
-        failure.verdict, failure.kind, guilty_pass(tester, case), essence=print_module(module)
+        failure.verdict, failure.kind, guilty_pass(tester, case), essence=print_module(named.source)
     )
-    if failure.kind not in _COMPARED or not tester.target.transforms:
+    if (change := named.change) is None:
         return signature
-    outputs = tester.alone(
-        replace(case, text=case.setup.spelling(tester.opt.dialect).print(module))
-    ).outputs
-    with suppress(InvalidIR, KeyError):  # under other names, it may crash
-        result = load_module(outputs["twin" if failure.verdict is Verdict.IMPL_BUG else "opt"])
-        signature = replace(signature, rewritten=rewritten(module, result))
-    return replace(signature, difference=difference(outputs)) if _has_peer(tester) else signature
+    signature = replace(signature, rewritten=rewritten(change.source, change.result))
+    if _has_peer(tester) and (differing := difference(named.outputs)):
+        return replace(signature, difference=differing)
+    if (repair := named.repair(faults)) is None:
+        return signature
+    blamed = tuple(map(instructions(change.source).index, repair.originals))
+    return replace(signature, fault=repair.fault, blamed=blamed)
 
 
 def _has_peer(tester: Retester) -> bool:
@@ -144,7 +147,7 @@ def signature_by_difference(tester: Retester, hit: Hit) -> Signature | None:
     else.
     """
     failure = hit.failure
-    if not _has_peer(tester) or failure.kind not in _COMPARED:
+    if not _has_peer(tester) or failure.kind not in COMPARED:
         return None
     differing = difference(tester.alone(hit.case, [failure]).outputs)
     signature = Signature(failure.verdict, failure.kind, tester.target.name, difference=differing)
@@ -181,25 +184,32 @@ def with_evidence(tester: Retester, hit: Hit, finding: Finding) -> Finding:
     # This loads NumPy and the JIT, which a process that only hands out work does not need.
     from optdiff.triage.reproducer import reproducer
 
-    outcome = tester.alone(finding.reduced, [finding.failure])
-    failure = failure_in(outcome, hit.failure.verdict, finding.failure.function, [hit.failure.kind])
+    outcome, wanted = tester.alone(finding.reduced, [finding.failure]), finding.failure
+    failure = failure_in(outcome, hit.failure.verdict, wanted.function, [wanted.kind])
     if failure is None:
         finding, failure = replace(finding, reduced=hit.case, is_minimal=False), hit.failure
         outcome = tester.alone(hit.case, [failure])
     program = reproducer(tester.opt, finding.reduced, failure) if tester.target.transforms else ""
     finding = replace(finding, failure=failure, outputs=outcome.outputs, reproducer=program)
+    if failure.kind in WRONG_RESULTS:
+        action = rewrite_of(tester, Hit(finding.reduced, failure)).describe()
+        finding = replace(finding, action=action)
     return with_signature(replace(finding, original=hit.case), finding.signature)
 
 
-def title_of(signature: Signature, failure: Failure) -> str:
-    symptom = _SYMPTOMS[failure.kind]
-    if failure.verdict is Verdict.IMPL_BUG:
-        symptom += " in the twin"
-    if signature.essence:
-        labels = list(dict.fromkeys(map(label, operations(signature.focus.code))))
-        symptom += f" with {', '.join(labels[:_TITLE_OPERATIONS])}" if labels else ""
+def title_of(signature: Signature, failure: Failure, action: str = "") -> str:
+    """Returns a title that says what the pass does wrong, or else how it breaks down and where."""
+    in_twin = failure.verdict is Verdict.IMPL_BUG
+    if action:
+        words = f"The twin {action}" if in_twin else action[0].upper() + action[1:]
+        words += f", {_CONSEQUENCES[failure.kind]}"
     else:
-        symptom += f": {signature.cause or signature.stack}"
+        words = _SYMPTOMS[failure.kind] + " in the twin" * in_twin
+    if not signature.essence:
+        words += f": {signature.cause or signature.stack}"
+    elif not action:
+        labels = list(dict.fromkeys(map(label, operations(signature.focus.code))))
+        words += f" on {', '.join(labels[:_TITLE_OPERATIONS])}" if labels else ""
     if signature.unlike:
-        symptom += f" (not the known {', '.join(signature.unlike)})"
-    return f"[{signature.guilty}] {symptom}{' (unconfirmed)' * signature.unconfirmed}"
+        words += f" (not the known {', '.join(signature.unlike)})"
+    return f"[{signature.guilty}] {words}{' (unconfirmed)' * signature.unconfirmed}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,25 +12,29 @@ from pathlib import Path
 
 from llref.upstream import Opt
 from miniopt.context import UsageError
+from miniopt.ir import load_module
 from optdiff import targets
 from optdiff.compare.baseline import Baseline
 from optdiff.model import pipelines
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
-from optdiff.model.verdict import Failure, Kind, Verdict
+from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Verdict
 from optdiff.targets.target import Target
 from optdiff.triage.classify.diagnosis import (
     confirm,
     new_finding,
     quick_signature,
     signature_by_difference,
+    signature_by_shape,
     steps_to_blame,
     with_evidence,
     with_signature,
 )
 from optdiff.triage.classify.known import Recogniser
 from optdiff.triage.classify.patterns import BUGS_IN_A_CASE, BugPattern
+from optdiff.triage.events import Confirmed, Listener, Reducing, ignore
 from optdiff.triage.hit import Hit
+from optdiff.triage.reduce.canonical import size
 from optdiff.triage.reduce.search import Budget
 from optdiff.triage.reduce.stages import DEFAULT_STEPS
 from optdiff.triage.retesting import Retester, failure_in
@@ -41,8 +46,10 @@ from optdiff.triage.store.summary import FindingSummary
 
 # Hits that nothing explains may take this many steps of reduction, and more with the root of
 # their number. A flood then takes an ever smaller share of the run, but is still sampled.
+# A reduction that leads to a bug which has been filed before counts several times.
 _FIRST_STEPS = 2 * DEFAULT_STEPS
 _STEPS_BY_ROOT = 1000
+_COST_OF_A_REPEAT = 3
 _STEPS_TO_BLAME = 200  # about a dozen starts of opt
 _TIMEOUTS_FOR_A_HANG = 3  # it is run to be confirmed, and again for its finding
 
@@ -54,6 +61,8 @@ class _History:
     hits: int = 0
     steps: int = 0
     patterns: list[BugPattern] = field(default_factory=list)
+    repaired: Counter[Signature] = field(default_factory=Counter)
+    """The signatures of the new findings that have a fault, with the hits that each has claimed."""
     latest_new: dict[Kind, FindingSummary] = field(default_factory=dict)
 
     @property
@@ -87,7 +96,9 @@ class Triage:
     """The budget for the reduction of one hit."""
     stock: Opt | None = None
     """The release that a build of the user's is compared with before a hit counts as known."""
+    listener: Listener = ignore
     _filed: dict[tuple[str, ...], FindingSummary] = field(default_factory=dict)
+    _announced: set[tuple[str, Verdict, Kind]] = field(default_factory=set)
     _histories: dict[tuple[str, Verdict, bool], _History] = field(default_factory=dict)
     _differences: dict[Case, Signature | None] = field(default_factory=dict)
     """A cache of the signatures by difference of the hits that are being filed."""
@@ -176,6 +187,9 @@ class Triage:
                 if signature := quick_signature(tester, hit):  # without a pattern, it may crash
                     summaries.append(self._file_named(tester, hit, signature, group.deadline))
                     break
+                if repaired := self._needs_same_repair(group, hit):
+                    summaries.append(repaired)
+                    break
                 presumed = history.latest_new.get(hit.failure.kind)
                 late = Budget(self.steps, group.deadline).is_late
                 if presumed and (late or not history.can_afford_more):
@@ -204,6 +218,32 @@ class Triage:
         group.summaries.append(summary)
         return True
 
+    def _needs_same_repair(self, group: _Group, hit: Hit) -> FindingSummary | None:
+        """Returns the new finding whose fault this hit has too, unless it is due for a check."""
+        history = group.history
+        if not history.repaired or hit.failure.kind not in WRONG_RESULTS:
+            return None
+        own = signature_by_shape(group.tester, hit, {form.fault for form in history.repaired})
+        for form in history.repaired if own.fault else ():
+            if form.features <= own.features:
+                history.repaired[form] += 1
+                return None if _is_sampled(history.repaired[form]) else self._filed[form.key]
+        return None
+
+    def _budget(self, tester: Retester, hit: Hit, deadline: float | None) -> Budget:
+        before = size(load_module(hit.case.source))
+        name = tester.target.name
+        return Budget(self.steps, deadline, 0, lambda n: self.listener(Reducing(name, before, n)))
+
+    def _announce(self, tester: Retester, hit: Hit) -> None:
+        """Tells of the first failure of each kind that cannot be a known bug."""
+        key = tester.target.name, hit.failure.verdict, hit.failure.kind
+        if key not in self._announced and (
+            tester.is_beyond_stock or not self._recogniser.could_know(tester, hit)
+        ):
+            self._announced.add(key)
+            self.listener(Confirmed(tester.target.name, hit.failure))
+
     def _match_pattern(self, group: _Group, hits: Sequence[Hit], pattern: BugPattern) -> list[Hit]:
         """Files each hit that the pattern explains, and returns the other hits."""
         tester, history, signature, rest = group.tester, group.history, pattern.signature, []
@@ -220,6 +260,7 @@ class Triage:
             # A sample of these hits is reduced all the same, to see whether the pattern holds.
             is_sampled = not budget.is_late and pattern.claim()
             if is_sampled and (confirmed := confirm(tester, replace(hit, shrinker=None))):
+                budget = self._budget(tester, confirmed, group.deadline)
                 reduced = self._recogniser.diagnose(tester, confirmed, budget)
                 is_same = self._recogniser.is_same_bug(tester, reduced.signature, signature)
                 if not budget.is_late and not is_same:
@@ -230,9 +271,11 @@ class Triage:
 
     def _reduce_and_file(self, group: _Group, hit: Hit) -> tuple[FindingSummary, BugPattern | None]:
         """Reduces and files one hit, and learns what others of its bug look like."""
-        tester, history, budget = group.tester, group.history, Budget(self.steps, group.deadline)
+        tester, history = group.tester, group.history
         if (confirmed := confirm(tester, hit)) is None:
             return self._keep_unconfirmed(tester, hit), None
+        self._announce(tester, confirmed)
+        budget = self._budget(tester, confirmed, group.deadline)
         reduced = self._recogniser.diagnose(tester, confirmed, budget)
         if budget.is_late and reduced.signature.essence and not reduced.is_minimal:
             # Half reduced, it has a shape of its own, and would pass for one more new bug.
@@ -250,11 +293,15 @@ class Triage:
         return summary, history.patterns[history.patterns.index(learnt)]
 
     def _record(self, group: _Group, hit: Hit, reduced: Finding, budget: Budget) -> FindingSummary:
-        group.history.steps += budget.spent
         summary = self._filed.get(reduced.signature.key)
+        is_repeat = summary is not None and not summary.known
+        group.history.steps += budget.spent * (_COST_OF_A_REPEAT if is_repeat else 1)
         summary = summary or self._save(group.tester, hit, reduced.signature, reduced=reduced)
         if not summary.known:
             group.history.latest_new[hit.failure.kind] = summary
+            repaired, form = group.history.repaired, reduced.signature
+            if form.fault and all(other.key != form.key for other in repaired):
+                repaired[form] = 0
         return summary
 
     def _save(
@@ -273,9 +320,10 @@ class Triage:
         if finding is None:
             if reduced is None and entry:
                 reduced = _from_corpus(tester, hit, signature, entry)
-            reduced = reduced or self._recogniser.diagnose(
-                tester, hit, Budget(self.steps, deadline)
-            )
+            if reduced is None:
+                self._announce(tester, hit)
+                budget = self._budget(tester, hit, deadline)
+                reduced = self._recogniser.diagnose(tester, hit, budget)
             guilty = reduced.signature.guilty
             finding = with_signature(reduced, replace(signature, guilty=guilty))
             finding = replace(with_evidence(tester, hit, finding) if self.store else finding, id=id)
@@ -304,7 +352,13 @@ class Triage:
         if self.store is None:
             return finding.summary(target, Path())
         self.store.add(finding)
-        return finding.summary(target, self.store.folder(finding.id))
+        self.listener(summary := finding.summary(target, self.store.folder(finding.id)))
+        return summary
+
+
+def _is_sampled(claims: int) -> bool:
+    """Whether a hit that has been claimed is reduced as a check: the 2nd, 8th, 32nd and so on."""
+    return claims.bit_count() == 1 and claims.bit_length() % 2 == 0
 
 
 def _blames_another_pass(group: _Group, hit: Hit, expected: Signature) -> bool:

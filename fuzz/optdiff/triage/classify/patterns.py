@@ -45,6 +45,9 @@ class BugPattern:
         if (pattern := pattern_of(focus)) is None:
             return None
         needs = frozenset(map(operation, operations(focus.code)))
+        if form.blamed and (flags := focus.changed[0].flags):  # the flag tells more than the rest
+            opcode = focus.changed[0].opcode
+            pattern, needs = Pattern(flags=flags, opcode=opcode), frozenset()
         return BugPattern(signature, signature.key, pattern, needs, focus.loops)
 
     def claim(self) -> bool:

@@ -12,7 +12,6 @@ from miniopt.ir import (
     FloatType,
     Function,
     IntType,
-    InvalidIR,
     Phi,
     PointerType,
     Predicate,
@@ -22,7 +21,7 @@ from miniopt.ir import (
 )
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, witnesses
 from optdiff.triage.hit import Hit
-from optdiff.triage.retesting import Retester, failure_in
+from optdiff.triage.retesting import Retester, failure_in, optimized, rests_on_choice
 from optdiff.triage.store.corpus import Entry
 
 _PLAIN_KINDS = frozenset({Kind.WRONG_VALUE, Kind.NON_TERMINATION})
@@ -50,10 +49,10 @@ def beyond_poison(tester: Retester, hit: Hit, entry: Entry) -> Failure | None:
         return None
     hints = witnesses([failure])
     source = load_module(hit.case.source).function(failure.function)
-    result = _optimized(tester, hit)
+    result = optimized(tester, hit)
     if not hints or source is None or result is None:
         return failure  # the function is gone, or cannot be called as before
-    if is_too_plain and not _is_chosen(result, hints[0]):
+    if is_too_plain and not rests_on_choice(tester, hit):
         return failure
     if not needs_poison(entry):
         return None
@@ -68,21 +67,6 @@ def beyond_poison(tester: Retester, hit: Hit, entry: Entry) -> Failure | None:
     suspect = replace(failure, witness=found.input.to_json())
     [outcome] = tester.hints_only.outcomes([hit.case], [suspect])
     return failure_in(outcome, failure.verdict, failure.function)
-
-
-def _optimized(tester: Retester, hit: Hit) -> Function | None:
-    side = "opt" if hit.failure.verdict == "upstream-bug" else "twin"
-    outputs = tester.hints_only.alone(hit.case, [hit.failure]).outputs
-    try:
-        return load_module(outputs[side]).function(hit.failure.function)
-    except (InvalidIR, KeyError):
-        return None
-
-
-def _is_chosen(function: Function, input: llref.Input) -> bool:
-    """Whether a freeze or an undef bears on the run. Either turns poison into a wrong value."""
-    run = llref.Executable(function).run(input)
-    return not run.deterministic if run.status is llref.Status.RETURNED else not run.is_sure
 
 
 def _forbid_poison(function: Function) -> None:

@@ -10,7 +10,6 @@ from itertools import count
 from miniopt.analysis.cfg import preorder
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.ir import (
-    BINARY_OPCODES,
     NO_FLAGS,
     VOID,
     Argument,
@@ -20,28 +19,28 @@ from miniopt.ir import (
     Branch,
     Call,
     CallBase,
-    ConstantInt,
-    FloatType,
+    Constant,
     Function,
     Global,
+    GlobalVariable,
     ICmp,
     Instruction,
-    IntType,
     Jump,
     Load,
     Module,
     Phi,
     Predicate,
     Return,
+    ShuffleVector,
     Store,
     Switch,
     Type,
     Value,
-    constant_int,
-    splat,
     zero,
 )
-from optdiff.triage.reduce.floats import float_constant
+from optdiff.triage.reduce.constants import number
+
+_FAST = frozenset({"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"})
 
 
 def new_argument(function: Function, type: Type) -> Value:
@@ -49,7 +48,7 @@ def new_argument(function: Function, type: Type) -> Value:
     constant.
     """
     if function.users:
-        return splat(type, 1) if isinstance(type.scalar, IntType) else zero(type)
+        return number(type, 1)
     taken = {value.name for value in (*function.arguments, *function.instructions())}
     argument = Argument(type, next(f"in{n}" for n in count() if f"in{n}" not in taken))
     _set_signature(function, [*function.arguments, argument], function.return_type)
@@ -84,10 +83,7 @@ def use_operand(index: int, instruction: Instruction) -> None:
 
 
 def use_constant(value: int, instruction: Instruction) -> None:
-    if isinstance(instruction.type.scalar, IntType):
-        _replace(instruction, splat(instruction.type, value))
-    elif isinstance(instruction.type, FloatType):
-        _replace(instruction, float_constant(instruction.type, value))
+    _replace(instruction, number(instruction.type, value))
 
 
 def use_earlier(distance: int, instruction: Instruction) -> None:
@@ -130,14 +126,6 @@ def return_instead(instruction: Instruction) -> None:
             available = dominators.is_available(instruction, block.terminator)
             _set_terminator(block, Return(instruction if available else zero(instruction.type)))
     _set_signature(function, function.arguments, instruction.type)
-
-
-def return_nothing(function: Function) -> None:
-    if not function.users:
-        for block in function.blocks:
-            if isinstance(block.terminator, Return):
-                _set_terminator(block, Return())
-        _set_signature(function, function.arguments, VOID)
 
 
 def return_early(terminator: Instruction) -> None:
@@ -231,8 +219,18 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
         block.erase()
 
 
+def flags_of(instruction: Instruction) -> frozenset[str]:
+    """Returns its flags, with `fast` spelled out."""
+    flags = instruction.flags
+    return flags - {"fast"} | _FAST if "fast" in flags else flags
+
+
 def drop_flag(flag: str, instruction: Instruction) -> None:
-    instruction.flags -= {flag}
+    instruction.flags = flags_of(instruction) - {flag}
+
+
+def drop_metadata(kind: str, instruction: Instruction) -> None:
+    instruction.metadata = {k: node for k, node in instruction.metadata.items() if k != kind}
 
 
 def drop_decorations(instruction: Instruction) -> None:
@@ -260,9 +258,9 @@ def drop_call_attribute(attribute: str, call: Instruction) -> None:
 def set_opcode(opcode: str, instruction: Instruction) -> None:
     """Turns any operation on values of its own type into a binary one, or `sext` into `zext`."""
     operands = [value for value in instruction.operands if value.type is instruction.type]
-    if opcode not in BINARY_OPCODES:
+    if opcode == "zext":
         instruction.opcode, instruction.flags = opcode, NO_FLAGS
-    elif operands and isinstance(instruction.type.scalar, IntType):
+    elif operands:
         plain = BinaryOp(opcode, operands[0], operands[-1]).insert_before(instruction)
         plain.name = instruction.name
         _replace(instruction, plain)
@@ -288,16 +286,17 @@ def free_operand(index: int, instruction: Instruction) -> None:
     """Replaces one operand by a new argument."""
     if index < len(instruction.operands):
         type = instruction.operands[index].type
-        if isinstance(type.scalar, IntType | FloatType):
-            instruction.set_operand(index, new_argument(instruction.function, type))
+        instruction.set_operand(index, new_argument(instruction.function, type))
 
 
-def set_constant(index: int, value: int, instruction: Instruction) -> None:
-    operands = instruction.operands
-    if index < len(operands) and isinstance(old := operands[index], ConstantInt):
-        instruction.set_operand(index, constant_int(old.type, value))
-    elif index < len(operands) and isinstance(type := operands[index].type, FloatType):
-        instruction.set_operand(index, float_constant(type, value))
+def set_constant(index: int, value: Constant, instruction: Instruction) -> None:
+    if index < len(instruction.operands) and instruction.operands[index].type is value.type:
+        instruction.set_operand(index, value)
+
+
+def set_mask(mask: Constant, shuffle: Instruction) -> None:
+    assert isinstance(shuffle, ShuffleVector)
+    shuffle.mask = mask
 
 
 def merge_argument(distance: int, argument: Argument) -> None:
@@ -307,6 +306,20 @@ def merge_argument(distance: int, argument: Argument) -> None:
     if distance <= len(alike):
         argument.replace_all_uses_with(alike[-distance])
         drop_argument(argument)
+
+
+def drop_result(function: Function) -> None:
+    """Makes a function return nothing, if no caller uses its result."""
+    calls = [user for user in function.uses if isinstance(user, Call) and user.callee is function]
+    if len(calls) != len(function.users) or any(call.users for call in calls):
+        return
+    for block in function.blocks:
+        if isinstance(block.terminator, Return):
+            _set_terminator(block, Return())
+    _set_signature(function, function.arguments, VOID)
+    for call in calls:
+        call.type, call.function_type = VOID, function.function_type
+        call.name, call.result_attributes = "", ()
 
 
 def drop_argument(argument: Argument) -> None:
@@ -347,6 +360,16 @@ def drop_body(function: Function) -> None:
     function.blocks = []
     function.keywords = function.metadata = ()
     function.suffix = ""
+
+
+def set_initializer(value: Constant, variable: GlobalVariable) -> None:
+    variable.initializer = value
+
+
+def make_plain(variable: GlobalVariable) -> None:
+    """Takes away a variable's linkage, alignment and section."""
+    publish(variable)
+    variable.suffix = ""
 
 
 def drop_target(field: str, module: Module) -> None:

@@ -9,19 +9,22 @@ from miniopt.ir import (
     VOID,
     CallBase,
     Constant,
-    ConstantInt,
+    FloatType,
     Function,
+    GlobalVariable,
     ICmp,
     Instruction,
     IntType,
     Module,
     Phi,
     Predicate,
+    ShuffleVector,
     Value,
     VectorType,
     load_module,
 )
-from optdiff.triage.reduce.floats import oddness
+from optdiff.triage.reduce.actions import flags_of
+from optdiff.triage.reduce.constants import oddness
 
 # Simplest first. An operation, predicate or width that a bug does not need becomes the first of
 # these that keeps the bug, so the ones that remain in a reduced case say something about it.
@@ -30,6 +33,7 @@ PREDICATE_ORDER = tuple(
     map(Predicate, ("eq", "ult", "slt", "ne", "ugt", "sgt", "ule", "sle", "uge", "sge"))
 )
 WIDTH_ORDER = (8, 16, 32, 64)
+PLAIN_FLOAT = FloatType("float")
 
 
 def width_rank(width: int) -> int:
@@ -53,12 +57,12 @@ def size(module: Module) -> int:
     return sum(len(block.instructions) for f in module.definitions for block in f.blocks)
 
 
-def _values(module: Module) -> list[Value]:
+def values_of(module: Module) -> list[Value]:
     return [v for f in module.definitions for v in (*f.arguments, *f.instructions())]
 
 
 def widths_of(module: Module) -> set[int]:
-    scalars = {value.type.scalar for value in _values(module)}
+    scalars = {value.type.scalar for value in values_of(module)}
     return {scalar.width for scalar in scalars if isinstance(scalar, IntType)}
 
 
@@ -67,28 +71,34 @@ def weight(module: Module) -> tuple[int, ...]:
     functions = module.functions
     code = [item for function in functions for item in function.instructions()]
     arguments = [argument for function in module.definitions for argument in function.arguments]
-    constants = [v for item in code for v in item.operands if isinstance(v, ConstantInt)]
-    floats = [n for item in code for n in map(oddness, item.operands) if n is not None]
+    operands = [value for item in code for value in item.operands]
+    constants = [odd for odd in map(oddness, operands) if odd is not None]
+    masks = (item.mask for item in code if isinstance(item, ShuffleVector))
+    tables = map(oddness, (*masks, *(variable.initializer for variable in module.variables)))
+    types = [value.type for value in values_of(module)]
     decorations = sum(map(_decorations, code)) + sum(len(a.attributes) for a in arguments)
     for f in functions:
         decorations += len((*f.attributes, *f.result_attributes, *f.keywords, *f.metadata))
+        decorations += len(f.address_keywords)
+    decorations += sum(len(v.keywords) + bool(v.suffix) for v in module.variables)
     return (
         len(code) + sum(item.opcode == "switch" for item in code),
         sum(item.opcode == "switch" for item in code),
         sum(len(item.successors) for item in code),
-        sum(isinstance(value.type, VectorType) for value in _values(module)),
+        sum(type.count for type in types if isinstance(type, VectorType)),
         sum(map(_rank, code)),
         len(module.globals) + decorations + bool(module.triple) + bool(module.datalayout),
         sum(width_rank(width) + 1 for width in widths_of(module)),
-        len(constants) + len(floats),
+        len({t.scalar for t in types if isinstance(t.scalar, FloatType)} - {PLAIN_FLOAT}),
+        len(constants) + sum(isinstance(value, GlobalVariable) for value in operands),
         sum(function.return_type is not VOID for function in module.definitions),
         len(arguments),
-        sum(abs(constant.signed) for constant in constants) + sum(floats),
+        sum(constants) + sum(odd or 0 for odd in tables),
     )
 
 
 def _decorations(instruction: Instruction) -> int:
-    total = len(instruction.flags) + len(instruction.metadata) + len(instruction.debug_records)
+    total = len((*flags_of(instruction), *instruction.metadata, *instruction.debug_records))
     if isinstance(instruction, CallBase):
         total += len((*instruction.attributes, *instruction.result_attributes))
         total += sum(map(len, instruction.argument_attributes)) + bool(instruction.tail)
@@ -100,7 +110,7 @@ def _rank(instruction: Instruction) -> int:
         return PREDICATE_ORDER.index(instruction.predicate)
     if instruction.opcode in OPCODE_ORDER:
         return OPCODE_ORDER.index(instruction.opcode)
-    return len(OPCODE_ORDER) + (instruction.opcode == "sext")
+    return len(OPCODE_ORDER) + (instruction.opcode == "sext") - (instruction.opcode == "fadd")
 
 
 def reorder(module: Module) -> None:

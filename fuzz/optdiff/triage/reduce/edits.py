@@ -12,25 +12,28 @@ from miniopt.ir import (
     Argument,
     BinaryOp,
     Call,
-    ConstantInt,
+    FloatType,
     Function,
+    GlobalVariable,
     ICmp,
     Instruction,
+    IntType,
     Jump,
     Load,
     Module,
     Phi,
     Predicate,
     Select,
+    ShuffleVector,
     Switch,
     Value,
     parse_module,
 )
 from optdiff.triage.reduce import actions
 from optdiff.triage.reduce.canonical import OPCODE_ORDER, PREDICATE_ORDER
+from optdiff.triage.reduce.constants import oddness, plainer
 from optdiff.triage.reduce.dead_code import DeadCode
-from optdiff.triage.reduce.floats import PLAIN_NUMBERS, oddness
-from optdiff.triage.reduce.widths import drop_lanes, narrower_widths, set_width
+from optdiff.triage.reduce.widths import type_changes
 from optdiff.triage.signatures.focus import instructions
 
 _Action = Callable[[Any], None]
@@ -134,16 +137,28 @@ def _functions(module: Module) -> Iterator[_Proposal]:
     yield from ((actions.publish, [function]) for function in functions if function.keywords)
 
 
+def _values(module: Module) -> list[Instruction]:
+    return [item for item in reversed(_operations(module)) if item.type is not VOID]
+
+
+def _early_ends(module: Module) -> Iterator[_Proposal]:
+    yield from ((actions.return_at, chunk[-1:]) for chunk in _chunks(_values(module)))
+
+
 def _early_results(module: Module) -> Iterator[_Proposal]:
-    values = [item for item in _operations(module) if item.type is not VOID]
-    for chunk in [*_chunks(values[::-1]), *([value] for value in values[::-1])]:
-        yield actions.return_at, chunk[-1:]
+    yield from ((actions.return_at, [value]) for value in _values(module))
+
+
+def _effects(module: Module) -> Iterator[_Proposal]:
+    """Removes stores and calls, each of which takes along all that only it needed."""
+    unused = [item for item in _operations(module) if not item.users]
+    yield from ((actions.drop_result, [function]) for function in module.definitions)
+    yield from ((actions.remove, chunk) for chunk in [unused, *_chunks(unused, 2)])
 
 
 def _other_results(module: Module) -> Iterator[_Proposal]:
-    values = [item for item in _operations(module) if item.type is not VOID]
-    yield from ((actions.return_instead, [value]) for value in values[::-1])
-    yield from ((actions.return_nothing, [function]) for function in module.definitions)
+    yield from ((actions.return_instead, [value]) for value in _values(module))
+    yield from ((actions.drop_result, [function]) for function in module.definitions)
 
 
 def _branches(module: Module) -> Iterator[_Proposal]:
@@ -167,9 +182,7 @@ def _blocks(module: Module) -> Iterator[_Proposal]:
 
 
 def _runs(module: Module) -> Iterator[_Proposal]:
-    operations = _operations(module)
-    yield actions.remove, [item for item in operations if not item.users]
-    yield from ((actions.remove, chunk) for chunk in _chunks(operations))
+    yield from ((actions.remove, chunk) for chunk in _chunks(_operations(module)))
 
 
 def _removals(module: Module) -> Iterator[_Proposal]:
@@ -214,8 +227,10 @@ def _decorations(module: Module) -> Iterator[_Proposal]:
     for call in [item for item in code if isinstance(item, Call)]:
         listed = chain(call.attributes, call.result_attributes, *call.argument_attributes)
         yield from ((partial(actions.drop_call_attribute, a), [call]) for a in sorted({*listed}))
-    for flag in sorted({flag for item in code for flag in item.flags}):
-        flagged = [item for item in code if flag in item.flags]
+    for item in decorated:
+        yield from ((partial(actions.drop_metadata, kind), [item]) for kind in item.metadata)
+    for flag in sorted({flag for item in code for flag in actions.flags_of(item)}):
+        flagged = [item for item in code if flag in actions.flags_of(item)]
         for group in [flagged, *([item] for item in flagged)]:
             yield partial(actions.drop_flag, flag), group
     arguments = [argument for function in module.functions for argument in function.arguments]
@@ -224,23 +239,28 @@ def _decorations(module: Module) -> Iterator[_Proposal]:
     for holder in holders:
         for attribute in (None, *holder.attributes):
             yield partial(actions.drop_attribute, attribute), [holder]
+    for variable in module.variables:
+        yield actions.make_plain, [variable]
+        for value in plainer(variable.initializer)[:1]:
+            yield partial(actions.set_initializer, value), [variable]
     yield from ((partial(actions.drop_target, f), [module]) for f in ("triple", "datalayout"))
 
 
 def _types(module: Module) -> Iterator[_Proposal]:
-    yield drop_lanes, [module]
-    yield from ((partial(set_width, *change), [module]) for change in narrower_widths(module))
+    yield from ((change, [module]) for change in type_changes(module))
 
 
 def _operators(module: Module) -> Iterator[_Proposal]:
     for group in _counterparts(module, _operations(module)):
         match first := group[0]:
             case ICmp():
-                for plainer in PREDICATE_ORDER[: PREDICATE_ORDER.index(first.predicate)]:
-                    swap = plainer in (first.predicate.swapped, first.predicate.swapped.inverse)
-                    if plainer[1:] == "lt" or plainer is Predicate.EQ:
-                        yield partial(actions.set_predicate, plainer, swap), group
-            case BinaryOp() | Call() | Select() if first.type is not VOID:
+                for new in PREDICATE_ORDER[: PREDICATE_ORDER.index(first.predicate)]:
+                    swap = new in (first.predicate.swapped, first.predicate.swapped.inverse)
+                    if new[1:] == "lt" or new is Predicate.EQ:
+                        yield partial(actions.set_predicate, new, swap), group
+            case BinaryOp() | Call() | Select() if isinstance(first.type.scalar, FloatType):
+                yield partial(actions.set_opcode, "fadd"), group
+            case BinaryOp() | Call() | Select() if isinstance(first.type.scalar, IntType):
                 for opcode in OPCODE_ORDER:
                     if opcode == first.opcode:
                         break
@@ -251,18 +271,19 @@ def _operators(module: Module) -> Iterator[_Proposal]:
 
 def _constants(module: Module) -> Iterator[_Proposal]:
     for group in _counterparts(module, instructions(module)):
-        for index, operand in enumerate(group[0].operands):
-            if isinstance(operand, ConstantInt):
-                if not _steers_loop(group[0]) and not group[0].is_terminator:
-                    yield partial(actions.free_operand, index), group
-                old = operand.signed
-                for new in dict.fromkeys((0, 1, -1, 2, old // 2)):
-                    if abs(new) < abs(old):
-                        yield partial(actions.set_constant, index, new), group
-            elif (plainer := oddness(operand)) is not None:
+        first = group[0]
+        for index, operand in enumerate(first.operands):
+            is_constant = oddness(operand) is not None or isinstance(operand, GlobalVariable)
+            is_counter = isinstance(operand.type, IntType) and _steers_loop(first)
+            if is_constant and not is_counter and not first.is_terminator:
                 yield partial(actions.free_operand, index), group
-                for new in PLAIN_NUMBERS[:plainer]:
-                    yield partial(actions.set_constant, index, new), group
+            yield from ((partial(actions.set_constant, index, c), group) for c in plainer(operand))
+    for item in instructions(module):
+        if isinstance(item, ShuffleVector):
+            yield from ((partial(actions.set_mask, mask), [item]) for mask in plainer(item.mask))
+    for variable in module.variables:
+        for value in plainer(variable.initializer):
+            yield partial(actions.set_initializer, value), [variable]
 
 
 def _steers_loop(item: Instruction) -> bool:
@@ -281,14 +302,16 @@ def _arguments(module: Module) -> Iterator[_Proposal]:
             yield from ((partial(actions.merge_argument, n), [argument]) for n in (1, 2, 3))
 
 
+# These come first. They try a few large cuts, since each candidate of a large case is costly.
+CUTTING = (Phase(_functions), Phase(_effects), Phase(_early_ends), Phase(_branches), Phase(_blocks))
 # Repeated until nothing changes. The first ones give the most for a step.
 SHRINKING = (
     Phase(_functions),
-    Phase(_early_results),
     Phase(_runs),
     Phase(_branches),
     Phase(_blocks),
     Phase(_removals),
+    Phase(_early_results),
     Phase(_other_results),
     Phase(_bypasses),
     Phase(_blocks),

@@ -75,10 +75,22 @@ def _advanced(opt: Opt, case: Case, steps: Sequence[Step]) -> Case | None:
 
 
 def minimise_flags(case: Case, fails: Attempt) -> Case:
-    for name in case.setup.options:
-        setup = case.setup.without(name)
-        mentioned = tuple(file for file in setup.files if f"%S/{file[0]}" in setup.run_line)
-        fewer = replace(case, setup=replace(setup, files=mentioned))
-        if name not in _NEEDED_FLAGS and fails(fewer):
+    """Drops all flags at once if it can, or else each in turn, and then each feature of -mattr."""
+    names = [name for name in case.setup.options if name not in _NEEDED_FLAGS]
+    if len(names) > 1 and fails(bare := _without(case, *names)):
+        return bare
+    for name in names:
+        if fails(fewer := _without(case, name)):
             case = fewer
+    for feature in (features := case.setup.options.get("mattr", "").split(",")):
+        rest = [other for other in features if other != feature]
+        fewer = replace(case, setup=case.setup.with_flags(f"-mattr={','.join(rest)}"))
+        if rest and fails(fewer):
+            case, features = fewer, rest
     return case
+
+
+def _without(case: Case, *names: str) -> Case:
+    setup = case.setup.without(*names)
+    mentioned = tuple(file for file in setup.files if f"%S/{file[0]}" in setup.run_line)
+    return replace(case, setup=replace(setup, files=mentioned))

@@ -15,7 +15,7 @@ from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import Failure, Kind, Outcome, Verdict
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.canonical import read, size, weight
-from optdiff.triage.reduce.edits import POLISHING, SHRINKING, Edit, Phase, apply
+from optdiff.triage.reduce.edits import CUTTING, POLISHING, SHRINKING, Edit, Phase, apply
 from optdiff.triage.retesting import Retester, departures, failure_in, run_on_witness
 
 # A step is the work of making and judging one small candidate, about 3 ms. The other costs are
@@ -23,8 +23,10 @@ from optdiff.triage.retesting import Retester, departures, failure_in, run_on_wi
 _STEPS_FOR_A_START = 8
 _STEPS_FOR_AN_ENDING = {Kind.CRASH: 40, Kind.HANG: 400, Kind.NON_TERMINATION: 10}
 _CHARACTERS_A_STEP = 3000
-# A start of opt then costs a third of a round. Larger rounds are mostly out of date by their end.
-_ROUND = 20
+# A round is the candidates that share a start of opt. It is short while edits succeed, since the
+# rest of it is then out of date, and doubles each time that none does.
+_SHORTEST_ROUND = 12
+_LONGEST_ROUND = 96
 _WHOLE_MODULE = frozenset({Kind.CRASH, Kind.HANG, Kind.INVALID_IR})
 _UNDEF = re.compile(r"(?<![-\w$.%@\"])undef\b(?!:)")
 
@@ -42,6 +44,8 @@ class Budget:
     steps: int
     deadline: float | None = None
     spent: int = 0
+    on_progress: Callable[[int], object] = lambda instructions: None
+    """It is told the size of the best case after each round."""
 
     @property
     def is_late(self) -> bool:
@@ -80,6 +84,7 @@ class _Candidate:
     place: _Place
     edits: tuple[Edit, ...]
     weight: tuple[int, ...]
+    size: int
     text: str
     case: Case
 
@@ -88,7 +93,8 @@ class Search:
     """This holds the best case so far, which fails as `goal` asks and never gains an `undef`."""
 
     def __init__(self, tester: Retester, best: Hit, goal: Goal, budget: Budget) -> None:
-        self.tester, self.best, self.goal, self.budget = tester, best, goal, budget
+        self.tester = replace(tester, failures_only=goal.verdict is not Verdict.DIVERGE)
+        self.best, self.goal, self.budget = best, goal, budget
         self._judged: dict[Case, Outcome] = {}
         self._wants_determinism = _is_deterministic(best)
 
@@ -134,36 +140,63 @@ class Search:
     def shrink(self) -> bool:
         """Edits the IR until no edit helps. False if the budget ends first."""
         visited: set[str] = set()
+        while self._sweep(CUTTING, visited):
+            pass
         while self._sweep(SHRINKING, visited) or self._sweep(POLISHING, visited):
             pass
         return not self.budget.is_used_up
 
     def _sweep(self, phases: Sequence[Phase], visited: set[str]) -> bool:
         """Goes once through the phases, and says whether that has led to a case not yet visited."""
-        together = self.tester.target.shares_module and self.goal.kinds.isdisjoint(_WHOLE_MODULE)
-        before = text = print_module(read(self.best.case.source))
+        is_breakdown = not self.goal.kinds.isdisjoint(_WHOLE_MODULE)
+        shortest, longest = self._round_lengths(is_breakdown)
+        before = text = print_module(module := read(self.best.case.source))
         visited.add(before)
         candidates = self._candidates(text, phases, (0, 0))
-        while round := list(islice(candidates, _ROUND if together else 1)):
-            if winners := self._winners(round):
-                winner = min([*winners, *self._combined(text, winners)], key=lambda c: c.weight)
-                self.attempt(winner.case)
-                text = winner.text
-                candidates = self._candidates(text, phases, min(c.place for c in winners))
+        length, instructions = shortest, size(module)
+        while round := list(islice(candidates, length)):
+            failing = self._first_breakdown(round) if is_breakdown else self._failing(round)
+            both = sorted([*failing, *self._combined(text, failing)], key=lambda c: c.weight)
+            length = min(2 * length, longest)
+            if winner := next((c for c in both if self.attempt(c.case)), None):
+                text, length, instructions = winner.text, shortest, winner.size
+                candidates = self._candidates(text, phases, min(c.place for c in failing))
+            self.budget.on_progress(instructions)
         # Some edits are undone: LLVM gives an access its alignment again, and typed pointers get
         # their casts back under other names. Going round such a circle would cost no steps.
         return text is not before and print_module(read(self.best.case.source)) not in visited
 
-    def _winners(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
-        self._judge([candidate.case for candidate in candidates], self.best.failure)
-        return sorted((c for c in candidates if self._failure(c.case)), key=lambda c: c.weight)
+    def _round_lengths(self, is_breakdown: bool) -> tuple[int, int]:
+        """Returns the fewest and the most candidates that are tried in one start of opt."""
+        if not self.tester.target.shares_module or Kind.HANG in self.goal.kinds:
+            return 1, 1
+        if is_breakdown:
+            return 1, _LONGEST_ROUND if self.goal.verdict is Verdict.UPSTREAM_BUG else 1
+        return _SHORTEST_ROUND, _LONGEST_ROUND
 
-    def _combined(self, text: str, winners: Sequence[_Candidate]) -> list[_Candidate]:
+    def _failing(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """Returns the candidates that meet the goal, lightest first."""
+        self._judge([candidate.case for candidate in candidates], self.best.failure)
+        failing = (c for c in candidates if self.goal.met_by(self._judged[c.case]))
+        return sorted(failing, key=lambda c: c.weight)
+
+    def _first_breakdown(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """Finds the first candidate on which opt breaks down as it should, by halving the round."""
+        if len(candidates) == 1:
+            return [c for c in candidates if self.test(c.case)]
+        self.budget.spent += _STEPS_FOR_A_START + len(candidates)
+        if not self.tester.breaks_down([candidate.case for candidate in candidates]):
+            return []
+        middle = len(candidates) // 2
+        halves = map(self._first_breakdown, (candidates[:middle], candidates[middle:]))
+        return next(filter(None, halves), [])
+
+    def _combined(self, text: str, failing: Sequence[_Candidate]) -> list[_Candidate]:
         """Edits that work one by one mostly work together, which saves a round for each."""
-        edits = [edit for winner in winners for edit in winner.edits if not edit.rewrites_module]
+        edits = [edit for one in failing for edit in one.edits if not edit.rewrites_module]
         sizes = sorted({n for n in (len(edits), len(edits) // 2, 3, 2) if 1 < n <= len(edits)})
-        made = (self._candidate(text, (0, 0), edits[:n], winners[0].weight) for n in sizes)
-        return self._winners([candidate for candidate in made if candidate])
+        made = (self._candidate(text, (0, 0), edits[:n], failing[0].weight) for n in sizes)
+        return self._failing([candidate for candidate in made if candidate])
 
     def _candidates(
         self, text: str, phases: Sequence[Phase], start: _Place
@@ -189,10 +222,14 @@ class Search:
             module = apply(text, edits)
         except (InvalidIR, LookupError, ValueError):  # the edits do not fit this IR, or each other
             return None
-        if not size(module) or (lighter := weight(module)) >= bound or not is_valid(module):
+        if not size(module) or (lighter := weight(module)) >= bound:
+            return None
+        try:
+            normalize(edited := print_module(module))
+        except InvalidIR:
             return None
         case = self.tester.case_of(self.best.case.setup, module)
-        return _Candidate(place, tuple(edits), lighter, print_module(module), case)
+        return _Candidate(place, tuple(edits), lighter, size(module), edited, case)
 
 
 def is_valid(module: Module) -> bool:

@@ -12,13 +12,13 @@ import llref
 from miniopt.ir import Function, Module, Value
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
-from optdiff.model.verdict import WRONG_RESULTS, Kind, Verdict, witnesses
+from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Verdict, witnesses
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce import canonical, passes
 from optdiff.triage.reduce.actions import drop_body, publish
 from optdiff.triage.reduce.dead_code import DeadCode
 from optdiff.triage.reduce.search import Budget, Goal, Search, is_valid
-from optdiff.triage.retesting import Retester, departures, failure_in
+from optdiff.triage.retesting import Retester, departures, failure_in, rests_on_choice
 
 DEFAULT_STEPS = 7000
 """This budget takes about 20 seconds. Most reductions end by themselves after a tenth of it."""
@@ -48,13 +48,8 @@ def reduce(
 ) -> Reduction:
     """Reduces a hit that fails when judged alone. Each smaller case must also meet `condition`."""
     failure = hit.failure
-    goal = Goal(
-        failure.verdict,
-        frozenset({failure.kind}),
-        stack_of(failure),
-        hit.cause,
-        condition=condition,
-    )
+    kinds = WRONG_RESULTS if failure.kind in WRONG_RESULTS else frozenset({failure.kind})
+    goal = Goal(failure.verdict, kinds, stack_of(failure), hit.cause, condition=condition)
     if failure.verdict is Verdict.UPSTREAM_BUG:
         if tester.target.causes:
             goal = replace(goal, allowed=departures(tester.alone(hit.case, [failure])))
@@ -68,29 +63,43 @@ def reduce(
     def attempt(case: Case) -> bool:
         return not budget.is_used_up and search.attempt(case)
 
+    def keep_wrong_value() -> None:
+        """A wrong value is the best evidence, and so is not traded for poison in a smaller case."""
+        is_plain = search.best.failure.kind is Kind.WRONG_VALUE
+        search.goal = replace(goal, kinds=frozenset({Kind.WRONG_VALUE})) if is_plain else goal
+
+    keep_wrong_value()
     if hit.shrinker and not budget.is_used_up:
         attempt(hit.shrinker(attempt, _HYPOTHESIS_STEPS))
     attempt(_isolated(tester, search.best))
-    _trim_command(search)
+    _trim_command(search, goal)
+    keep_wrong_value()
     if _NUMBERED.search(search.best.case.text) and not budget.is_used_up:
         _respell(search, canonical.rename_locals)  # numbers would shift under the failing input
     is_minimal = search.shrink()
-    if _trim_command(search):  # the smaller case needs less of it, and may now shrink further
+    if _trim_command(search, goal):  # the smaller case needs less of it, and may shrink further
+        keep_wrong_value()
         is_minimal = search.shrink()
     reduced = search.best
-    if failure.kind in WRONG_RESULTS and not hit.cause:
-        search.goal = replace(goal, kinds=WRONG_RESULTS)
+    if search.goal != goal and not hit.cause:
+        search.goal = goal
         search.shrink()
-    essence, search.best, search.goal = search.best, reduced, goal
+    essence = search.best
+    if essence.failure.kind is not reduced.failure.kind and not rests_on_choice(tester, reduced):
+        search.best = reduced
+    search.goal = replace(goal, kinds=frozenset({search.best.failure.kind}))
     if not budget.is_late:
         _respell(search, canonical.reorder, canonical.rename_locals, canonical.rename_globals)
         _simplify_input(search)
     return Reduction(search.best, essence, is_minimal)
 
 
-def _trim_command(search: Search) -> bool:
-    """Minimises the pipeline and the flags, and says whether they have changed."""
-    tester, case = search.tester, search.best.case
+def _trim_command(search: Search, any_kind: Goal) -> bool:
+    """Minimises the pipeline and the flags, and says whether they have changed.
+
+    The first pass that is wrong in any way is guilty, not one that folds its poison into a value.
+    """
+    tester, case, narrow = search.tester, search.best.case, search.goal
 
     def fails(candidate: Case) -> bool:
         if search.budget.is_used_up or not (failure := search.test(candidate)):
@@ -99,7 +108,10 @@ def _trim_command(search: Search) -> bool:
         return failure.kind is not Kind.CRASH or not candidate.setup.refusal_by(tester.opt)
 
     if not tester.target.has_twin and not search.budget.is_used_up:
+        search.goal = any_kind
         case = passes.minimise_pipeline(tester.opt, case, fails)
+        if (failure := search.test(case)) and failure.kind in narrow.kinds:
+            search.goal = narrow
     case = passes.minimise_flags(case, fails)
     return case != search.best.case and search.attempt(case)
 
@@ -125,18 +137,23 @@ def _isolated(tester: Retester, hit: Hit) -> Case:
 def _respell(search: Search, *changes: Callable[[Module], None]) -> None:
     """Makes changes that keep the meaning, each unless the bug depends on what it changes."""
     for change in changes:
-        case, failure = search.best.case, search.best.failure
-        module = canonical.read(case.source)
-        function = module.function(failure.function)
-        before = _names(module, function)
-        change(module)
-        after = _names(module, function)
-        names = {old: [after[value]] for value, old in before.items()}
-        for input in witnesses([failure]):
-            renamed = input.renamed(partial(_new_names, names))
-            failure = replace(failure, witness=renamed.to_json())
+        module, failure = respelled(search.best, change)
         if is_valid(module):
-            search.attempt(search.tester.case_of(case.setup, module), failure)
+            search.attempt(search.tester.case_of(search.best.case.setup, module), failure)
+
+
+def respelled(hit: Hit, *changes: Callable[[Module], None]) -> tuple[Module, Failure]:
+    """Returns a hit's module after changes of names, and its failure under the new names."""
+    module, failure = canonical.read(hit.case.source), hit.failure
+    function = module.function(failure.function)
+    before = _names(module, function)
+    for change in changes:
+        change(module)
+    after = _names(module, function)
+    names = {old: [after[value]] for value, old in before.items()}
+    for input in witnesses([failure]):
+        failure = replace(failure, witness=input.renamed(partial(_new_names, names)).to_json())
+    return module, replace(failure, function=function.name if function else failure.function)
 
 
 def _names(module: Module, function: Function | None) -> dict[Value, str]:

@@ -78,7 +78,7 @@ class Focus:
             if (item := pending.pop()) not in reached:
                 reached.add(item)
                 pending += (value for value in item.operands if isinstance(value, Instruction))
-                pending += filter(_uses_memory, code) if _uses_memory(item) else ()
+                pending += filter(uses_memory, code) if uses_memory(item) else ()
         return Focus(changed, [item for item in code if item in reached], has_loop(module))
 
 
@@ -88,7 +88,7 @@ def _tells_a_fact(item: Instruction) -> bool:
     return is_assumption or (len(item.successors) > 1 and is_computed)
 
 
-def _uses_memory(item: Instruction) -> bool:
+def uses_memory(item: Instruction) -> bool:
     if isinstance(item, CallBase):
         return not item.intrinsic or bool(_READS_MEMORY.match(item.intrinsic))
     return isinstance(item, MemoryAccess)

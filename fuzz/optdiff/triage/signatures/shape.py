@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from miniopt.ir import (
@@ -11,6 +11,7 @@ from miniopt.ir import (
     VOID,
     CallBase,
     ConstantInt,
+    Function,
     ICmp,
     Instruction,
     IntType,
@@ -19,7 +20,7 @@ from miniopt.ir import (
     Phi,
     Value,
 )
-from optdiff.triage.signatures.focus import Focus
+from optdiff.triage.signatures.focus import Focus, uses_memory
 
 _PASSING_ALONG = frozenset({"ret", "br", "phi", "unreachable", "alloca"})
 _WRAP_FLAGS = frozenset({"nuw", "nsw"})
@@ -33,7 +34,7 @@ def operation(instruction: Instruction) -> str:
         case ICmp(predicate=predicate):
             return f"icmp {predicate}"
         case CallBase() if instruction.intrinsic:
-            return re.sub(r"(\.(v\d+)?[ipf]\d+\w*)+$", "", instruction.intrinsic)
+            return re.sub(r"(\.((nx)?v\d+)?(b?f|[ip])\d+\w*)+$", "", instruction.intrinsic)
     return instruction.opcode
 
 
@@ -71,6 +72,35 @@ def shape_of(focus: Focus) -> frozenset[str]:
     return frozenset(marks)
 
 
+def context_of(fault: str, focus: Focus, blamed: Sequence[Instruction]) -> frozenset[str]:
+    """Returns the features that tell two bugs of one pass apart when they need the same repair.
+
+    `blamed` has the instructions that carry the faulty promise, as the source has them.
+    """
+    changed = operations(focus.changed)
+    if fault.endswith(("a function", "an argument")):  # any instruction may be the one overlooked
+        return frozenset(map(_effect, operations(focus.code))) - {""}
+    if fault == "keeps a promise":  # it may be on any operation, and on a copy that was deleted
+        return frozenset(map(_kind, changed)) - set(map(_kind, blamed))
+    if fault.startswith("keeps") and blamed:
+        feeders = (value for item in blamed for value in item.operands if value in changed)
+        return frozenset(map(_kind, feeders))  # type: ignore[arg-type]
+    if fault.startswith("adds"):  # the pass has concluded it from the code around
+        return frozenset(map(_kind, operations(focus.code)))
+    return frozenset(map(_kind, changed))
+
+
+def _kind(instruction: Instruction) -> str:
+    return _rough_label(instruction).partition(" ")[0]
+
+
+def _effect(instruction: Instruction) -> str:
+    if isinstance(instruction, CallBase) and not instruction.intrinsic:
+        callee = instruction.callee
+        return "call" if isinstance(callee, Function) and callee.blocks else "unknown call"
+    return "memory" if uses_memory(instruction) else ""
+
+
 def _rough_label(instruction: Instruction) -> str:
     if isinstance(instruction, ICmp):
         return " ".join(["icmp", *instruction.flags])
@@ -86,6 +116,8 @@ class Pattern:
     operation: str = ""
     flags: frozenset[str] = frozenset()
     operands: tuple[Pattern, ...] = ()
+    opcode: str = ""
+    """If there is one, it matches any such instruction that has the flags."""
 
     @staticmethod
     def of(value: Value, depth: int = _PATTERN_DEPTH) -> Pattern:
@@ -106,6 +138,9 @@ class Pattern:
         return own + sum(operand.detail for operand in self.operands)
 
     def matches(self, value: Value) -> bool:
+        if self.opcode:
+            is_such = isinstance(value, Instruction) and value.opcode == self.opcode
+            return is_such and self.flags <= value.flags  # type: ignore[attr-defined]
         if self.operation in ("", "constant"):
             return not self.operation or isinstance(value, Literal)
         if not isinstance(value, Instruction) or operation(value) != self.operation:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from miniopt.ir import load_module
 from optdiff.model.verdict import WRONG_RESULTS, Kind, Verdict
-from optdiff.triage.signatures.focus import Focus
-from optdiff.triage.signatures.shape import shape_of
+from optdiff.triage.signatures.focus import Focus, instructions
+from optdiff.triage.signatures.shape import context_of, shape_of
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,23 @@ class Signature:
     """The corpus entries that have this signature, but do not behave as the hit does."""
     unconfirmed: bool = False
     """Whether the failure was seen only once. A hit that repeats gets a finding of its own."""
+    fault: str = ""
+    """What a repair of the output has to undo, such as "keeps nsw on add"."""
+    blamed: tuple[int, ...] = ()
+    """The places of the instructions in the essence that the repair concerns."""
 
     @property
     def focus(self) -> Focus:
-        return Focus.of(load_module(self.essence), self.rewritten)
+        """Returns the part of the essence that the pass gets wrong."""
+        return Focus.of(load_module(self.essence), self.blamed or self.rewritten)
+
+    def names(self, other: Signature) -> bool:
+        """Whether a hit with the other signature is this bug. If this has no fault, shapes count."""
+        return self.key == other.key or (not self.fault and self.key == other._by_shape.key)
+
+    @cached_property
+    def _by_shape(self) -> Signature:
+        return replace(self, fault="", blamed=())
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -56,8 +69,18 @@ class Signature:
             return self.verdict, "miscompilation" if is_wrong else "breakdown", self.cause
         if self.stack:
             return self.verdict, self.kind, self.stack
-        shape = self.difference or sorted(shape_of(self.focus))
+        shape = self.difference or sorted(self.features)
         return self.verdict, "miscompilation" if is_wrong else self.kind, self.guilty, *shape
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """The fault with its context, or if there is none the shape of the essence."""
+        module = load_module(self.essence)
+        focus = Focus.of(module, self.rewritten)
+        if not self.fault:
+            return shape_of(focus)
+        code = instructions(module)
+        return context_of(self.fault, focus, [code[n] for n in self.blamed]) | {self.fault}
 
     def id(self, attempt: int = 0) -> str:
         """Returns the finding's id.

@@ -124,10 +124,9 @@ class Corpus:
         return [entry for entry in self.entries if entry.is_known and major in entry.affected]
 
     def match(self, signature: Signature, major: int) -> Entry | None:
-        for entry in self.known_on(major):
-            if any(listed.key == signature.key for listed in entry.signatures):
-                return entry
-        return None
+        named = [e for e in self.known_on(major) if any(s.names(signature) for s in e.signatures)]
+        exact = (e for e in named if any(s.key == signature.key for s in e.signatures))
+        return next(exact, named[0] if named else None)
 
 
 def accept(
@@ -143,7 +142,7 @@ def accept(
     link: str = "",
 ) -> tuple[Entry, Path]:
     """Writes a finding's entry. Under the name of an entry that exists, it adds to that one."""
-    same = (e for e in corpus.entries if finding.signature.key in (s.key for s in e.signatures))
+    same = (e for e in corpus.entries if any(s.names(finding.signature) for s in e.signatures))
     stem = re.sub(r"[^\w.]+", "-", finding.signature.guilty).strip("-.")[:40]
     name = name or next((entry.name for entry in same), f"{stem}-{finding.id}")
     if not re.fullmatch(r"\w[-\w.]*", name):

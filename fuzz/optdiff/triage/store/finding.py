@@ -43,6 +43,8 @@ class Finding:
     """A program on which `lli` shows the fault, if there is one."""
     aliases: tuple[Signature, ...] = ()
     """Its other signatures: before a further reduction, or of a crash on other releases."""
+    action: str = field(default="", compare=False)
+    """What the pass does wrong, as the title has it. It is not stored apart from the title."""
     shape: Signature | None = field(default=None, compare=False)
     """Its signature by shape, from which triage learns a pattern. It is not stored."""
 

@@ -1,0 +1,138 @@
+"""Compares a reduced case with what a pass made of it, and says in words what the pass did.
+
+All values of the source must have names. A pass keeps those, which pairs the instructions.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from miniopt.ir import (
+    CallBase,
+    Constant,
+    Instruction,
+    Literal,
+    Module,
+    Return,
+    Value,
+    print_instruction,
+)
+from optdiff.triage.signatures.focus import has_loop, instructions, rewritten
+from optdiff.triage.signatures.shape import operation
+
+_NAMED = 3
+# A pass adds and removes these on the way to what it is after.
+_PLUMBING = ("br", "ret", "phi", "unreachable", "bitcast", "lifetime.start", "lifetime.end")
+
+
+@dataclass(frozen=True)
+class Change:
+    source: Module
+    result: Module
+
+    @cached_property
+    def before(self) -> list[Instruction]:
+        """The instructions of the source that were changed, moved or deleted."""
+        code = instructions(self.source)
+        return [code[place] for place in rewritten(self.source, self.result)]
+
+    @cached_property
+    def originals(self) -> dict[Instruction, Instruction]:
+        """Maps each instruction of the result that the source has too to that one."""
+        earlier = dict(_identities(self.source))
+        return {item: earlier[key] for key, item in _identities(self.result) if key in earlier}
+
+    def describe(self) -> str:
+        """Returns a phrase that has the pass as its subject, or "" if no instruction differs."""
+        old, new = (Counter(map(_name, instructions(m))) for m in (self.source, self.result))
+        lost, gained = (_telling(names) for names in (old - new, new - old))
+        if has_loop(self.source) and not has_loop(self.result):
+            return f"removes a loop of {_listed(lost)}" if lost else "removes a loop"
+        if has_loop(self.source) and _has_vectors(self.result) and not _has_vectors(self.source):
+            return f"vectorizes a loop of {_listed(_telling(old))}"
+        if (new - old)["br i1"] and lost and not gained:
+            return f"turns {_listed(lost)} into a branch"
+        if lost and gained:
+            return f"replaces {_listed(lost)} with {_listed(gained)}"
+        if lost:
+            return self._folding() or f"drops {_listed(lost)}"
+        if moved := _telling(_name(item) for item in self._moved()):
+            return f"moves {_listed(moved)}"
+        if gained and (changed := _telling(map(_name, self.before))):
+            return f"rewrites {_listed(changed)} with {_listed(gained)}"
+        if gained:
+            return f"adds {_listed(gained)}"
+        return self._rewiring() or ("changes the control flow" if old != new else "")
+
+    def _folding(self) -> str:
+        """Describes a returned value that has become a constant."""
+        for item, original in self.originals.items():
+            match item, original:
+                case Return(value=Literal()), Return(value=Instruction() as folded):
+                    value = print_instruction(item).split()[-1]
+                    to = f"`{value}`" if re.fullmatch(r"[-+.\w]+", value) else "a constant"
+                    return f"folds `{_name(folded)}` to {to}"
+        return ""
+
+    def _moved(self) -> Iterator[Instruction]:
+        """Yields the instructions that are in another block, or ahead of one that they followed."""
+        place = {item: index for index, item in enumerate(instructions(self.source))}
+        pairs = list(self.originals.items())
+        for index, (item, original) in enumerate(pairs):
+            later = (o for i, o in pairs[index + 1 :] if i.block is item.block)
+            is_ahead = any(o.block is original.block and place[o] < place[original] for o in later)
+            if is_ahead or item.block.name != original.block.name:
+                yield item
+
+    def _rewiring(self) -> str:
+        for item, original in self.originals.items():
+            old, new = (list(map(_spelling, one.operands)) for one in (original, item))
+            if old != new and Counter(old) == Counter(new):
+                return f"swaps the operands of `{_name(item)}`"
+            for was, now in zip(original.operands, item.operands, strict=False):
+                if _spelling(was) != _spelling(now):
+                    are_constants = isinstance(was, Constant) and isinstance(now, Constant)
+                    what = "a constant" if are_constants else "an operand"
+                    return f"changes {what} of `{_name(item)}`"
+        return ""
+
+
+def _identities(module: Module) -> Iterator[tuple[tuple[str, str, str, int], Instruction]]:
+    """Identifies an instruction by its name and operation, or if it has none by its order."""
+    for function in module.definitions:
+        seen = Counter[tuple[str, str]]()
+        for item in function.instructions():
+            seen[look := (item.name, operation(item).partition(" ")[0])] += 1
+            yield (function.name, *look, seen[look]), item
+
+
+def _spelling(value: Value) -> object:
+    return value if isinstance(value, Literal) else value.name
+
+
+def _name(item: Instruction) -> str:
+    if item.opcode == "br" and len(item.successors) > 1:
+        return "br i1"
+    if isinstance(item, CallBase) and not item.intrinsic:
+        return item.opcode
+    return operation(item) + " volatile" * ("volatile" in item.flags)
+
+
+def _telling(names: Iterable[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name.partition(" ")[0] not in _PLUMBING]
+
+
+def _has_vectors(module: Module) -> bool:
+    return any(item.type is not item.type.scalar for item in instructions(module))
+
+
+def _listed(names: Sequence[str]) -> str:
+    """Names the last few operations, which are nearest to the result."""
+    *others, last = [f"`{name}`" for name in names[-_NAMED:]] or ["nothing"]
+    if len(names) > _NAMED:
+        return f"{', '.join([*others, last])} and more"
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,201 @@
+"""Finds the smallest repair that makes a pass's wrong output right, which names the fault.
+
+Most miscompilations that involve poison are mended by taking one flag, attribute or kind of
+metadata off the output, or by freezing a branch's condition. The reduced cases of such a bug differ
+in what makes the pass fire and in what shows the damage, but they all need the same repair.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import llref
+from miniopt.ir import (
+    Argument,
+    Attributes,
+    Branch,
+    CallBase,
+    Constant,
+    Freeze,
+    Function,
+    Instruction,
+    MemoryAccess,
+    Module,
+    Switch,
+    parse_module,
+    print_module,
+)
+from optdiff.model.verdict import Failure, witnesses
+from optdiff.triage.signatures.change import Change
+from optdiff.triage.signatures.focus import instructions
+from optdiff.triage.signatures.shape import operation
+
+UNFROZEN = "branches on poison"
+_Holder = Instruction | Function | Argument
+_MOST_REPAIRS = 40
+_NO_PROMISES = frozenset({"volatile", "atomic", "dbg", "prof", "llvm.loop"})
+# A pass that mishandles one of these mostly mishandles its sibling too.
+_FAMILIES = {"nuw": "nsw", "ninf": "nnan", "nusw": "inbounds"}
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A repair takes one promise off all holders of one sort, or else freezes the branches."""
+
+    promise: str
+    """A flag, an attribute without its value, or `!kind` for metadata. It is "" for a freeze."""
+    holder: str = ""
+    """An operation, "a function" or "an argument"."""
+    is_new: bool = False
+    """Whether the pass has added the promise. If not, the source has it too."""
+    is_untouched: bool = False
+    """Whether the holder is as in the source, and only the code around it has changed."""
+    originals: tuple[Instruction, ...] = field(default=(), compare=False)
+    """The instructions of the source that have become the holders."""
+    spelling: str = field(default="", compare=False)
+    """The promise as the output has it."""
+
+    @property
+    def fault(self) -> str:
+        """Returns the words that identify the fault in a signature."""
+        if not self.promise:
+            return UNFROZEN
+        if self.is_untouched:
+            return "keeps a promise"
+        promise = _FAMILIES.get(self.promise, self.promise)
+        return f"{'adds' if self.is_new else 'keeps'} {promise} on {self.holder}"
+
+    def describe(self, change: Change) -> str:
+        """Returns a phrase that has the pass as its subject."""
+        action = change.describe()
+        holder = self.holder if " " in self.holder else f"`{self.holder}`"
+        if not self.promise:
+            is_branch = action.endswith("into a branch")
+            ending = "without a `freeze`" if is_branch else "and branches on what may be poison"
+            return f"{action} {ending}" if action else "branches on what may be poison"
+        if not self.is_new:
+            return f"{action or 'rewrites the code'} but keeps `{self.promise}` on {holder}"
+        if self.originals or " " in self.holder or not action:
+            return f"adds `{self.spelling}` to {holder}"
+        return f"{action} and puts `{self.spelling}` on {holder}"
+
+
+def find_repair(
+    change: Change, failure: Failure, effort: llref.Effort, only: Collection[str] = ()
+) -> Repair | None:
+    """Returns the first repair after which the function passes, among the faults of `only`."""
+    source, text = change.source.function(failure.function), print_module(change.result)
+    repairs = [pair for pair in _repairs(change) if not only or pair[0].fault in only]
+    for repair, mend in repairs[:_MOST_REPAIRS] if source else ():
+        mend(module := parse_module(text))
+        result = module.function(failure.function)
+        if not source or not result or not result.blocks:
+            return None
+        if result.function_type is source.function_type:
+            check = llref.check_refinement(source, result, effort, witnesses([failure]))
+            if check.answer in (llref.Answer.PROVED, llref.Answer.TESTED):
+                return repair
+    return None
+
+
+def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
+    """Lists the repairs, each with a function that makes it in a copy of the result.
+
+    A flag on untouched code comes last, as it may only be where the poison of another fault starts.
+    """
+    earlier: dict[_Holder, _Holder] = {**change.originals, **dict(_paired_headers(change))}  # type: ignore[dict-item]
+    stock = {_name(promise) for one in _holders(change.source) for promise in _promises(one)}
+    groups: dict[Repair, list[tuple[int, _Holder | None, str]]] = {}
+    for place, holder in enumerate(_holders(change.result)):
+        original = earlier.get(holder)
+        for promise in _promises(holder):
+            name = _name(promise)
+            is_new = promise not in _promises(original) if original else name not in stock
+            is_untouched = not is_new and original is not None and _is_same(holder, original)
+            if not is_untouched or isinstance(holder, Instruction):
+                repair = Repair(name, _sort(holder), is_new, is_untouched)
+                groups.setdefault(repair, []).append((place, original, promise))
+    repairs: list[tuple[Repair, Callable[[Module], None]]] = []
+    for key, members in groups.items():
+        places, originals, spellings = zip(*members, strict=True)
+        code = tuple(item for item in originals if isinstance(item, Instruction))
+        repair = Repair(key.promise, key.holder, key.is_new, key.is_untouched, code, spellings[0])
+        repairs.append((repair, partial(_drop, key.promise, places)))
+    # `noundef` only turns the poison of another fault into UB.
+    repairs.sort(key=lambda pair: "noundef" in pair[0].promise)
+    repairs.append((Repair(""), _freeze_branches))
+    return sorted(repairs, key=lambda pair: pair[0].is_untouched)
+
+
+def _paired_headers(change: Change) -> Iterator[tuple[_Holder, _Holder]]:
+    for function in change.result.functions:
+        if original := change.source.function(function.name):
+            yield function, original
+            yield from zip(function.arguments, original.arguments, strict=False)
+
+
+def _is_same(holder: _Holder, original: _Holder) -> bool:
+    """Whether an instruction computes from what it did before."""
+    if not isinstance(holder, Instruction) or not isinstance(original, Instruction):
+        return True
+    old, new = ([v.name or v for v in item.operands] for item in (original, holder))
+    return old == new and operation(holder) == operation(original)
+
+
+def _holders(module: Module) -> list[_Holder]:
+    functions = [f for f in module.functions if not f.name.startswith("llvm.")]
+    return [*instructions(module), *functions, *(a for f in functions for a in f.arguments)]
+
+
+def _sort(holder: _Holder) -> str:
+    if isinstance(holder, Instruction):
+        return operation(holder).partition(" ")[0]
+    return "a function" if isinstance(holder, Function) else "an argument"
+
+
+def _promises(holder: _Holder) -> list[str]:
+    promises: list[str] = []
+    if isinstance(holder, Instruction):
+        promises += [*sorted(holder.flags), *(f"!{kind}" for kind in holder.metadata)]
+    if isinstance(holder, MemoryAccess) and holder.align > 1:
+        promises.append(f"align {holder.align}")
+    if isinstance(holder, CallBase):
+        promises += [attribute for listed in holder.argument_attributes for attribute in listed]
+        promises += ["tail"] * (holder.tail == "tail")
+    if isinstance(holder, CallBase | Function):
+        promises += holder.result_attributes
+    if isinstance(holder, CallBase | Function | Argument):
+        promises += holder.attributes
+    return [p for p in promises if p.lstrip("!") not in _NO_PROMISES and not p.startswith('"')]
+
+
+def _name(promise: str) -> str:
+    return re.split(r"[( ]", promise)[0]
+
+
+def _drop(name: str, places: Sequence[int], module: Module) -> None:
+    def without(attributes: Attributes) -> Attributes:
+        return tuple(attribute for attribute in attributes if _name(attribute) != name)
+
+    for holder in map(_holders(module).__getitem__, places):
+        if isinstance(holder, Instruction):
+            holder.flags -= {name}
+            holder.metadata = {k: node for k, node in holder.metadata.items() if f"!{k}" != name}
+        if isinstance(holder, MemoryAccess) and name == "align":
+            holder.align = 1
+        if isinstance(holder, CallBase):
+            holder.argument_attributes = tuple(map(without, holder.argument_attributes))
+            holder.tail = "" if name == "tail" else holder.tail
+        if isinstance(holder, CallBase | Function):
+            holder.result_attributes = without(holder.result_attributes)
+        if isinstance(holder, CallBase | Function | Argument):
+            holder.attributes = without(holder.attributes)
+
+
+def _freeze_branches(module: Module) -> None:
+    for item in instructions(module):
+        if isinstance(item, Branch | Switch) and not isinstance(item.condition, Constant):
+            item.set_operand(0, Freeze(item.condition).insert_before(item))
