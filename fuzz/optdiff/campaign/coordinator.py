@@ -9,6 +9,7 @@ import queue
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Self
 
 from optdiff.campaign.jobs.filing import Filed, Filing
@@ -19,8 +20,9 @@ from optdiff.campaign.pool import LocalPool, Lost, Notice, WorkerPool
 from optdiff.campaign.record import Replayed, Run
 from optdiff.campaign.schedule import Batch, Schedule, Timetable
 from optdiff.triage.classify.grouping import Triage
+from optdiff.triage.events import Confirmed, Reducing
 from optdiff.triage.store.output_folder import Store
-from optdiff.triage.store.summary import merged
+from optdiff.triage.store.summary import FindingSummary, merged
 
 _TICK_SECONDS = 0.05
 # The run's file has the counts at once; each finding's own file gets them this often.
@@ -68,6 +70,8 @@ class Coordinator:
         self._uncounted = {found.id for found in run.findings}
         self._counted_at = 0.0
         self._said: set[str] = set()
+        self._announced = {found.id for found in run.findings}
+        self._reducing = ""
         self._has_found_new = False
         self.was_interrupted = False
 
@@ -99,9 +103,15 @@ class Coordinator:
         self._run.replayed.sort(key=lambda entry: entry.name)
         self._origin += time.monotonic() - started
 
-    def fuzz(self, *, fail_fast: bool, on_step: Callable[[], object]) -> None:
-        while not self.was_interrupted and not (fail_fast and self._has_found_new):
-            self._hand_out()
+    def fuzz(self, *, fail_fast: bool, on_step: Callable[[str], object]) -> None:
+        """Runs to the end. `on_step` is given a line on the reduction that is going on, if any."""
+        self._run.failed_fast = False
+        while not self.was_interrupted:
+            if fail_fast and self._has_found_new:
+                self._run.failed_fast = True
+                self._run.finished = self._schedule.is_done and not self._run.untriaged
+                return
+            self._hand_out(fail_fast)
             if self._is_over():
                 self._run.finished = not self._run.untriaged
                 self._record_stalled()
@@ -109,12 +119,12 @@ class Coordinator:
             self._take_events()
             if self._now() > self._counted_at + _COUNT_SECONDS:
                 self._count_hits()
-            on_step()
+            on_step(self._reducing)
 
     def _now(self) -> float:
         return time.monotonic() - self._origin
 
-    def _hand_out(self) -> None:
+    def _hand_out(self, fail_fast: bool) -> None:
         """Starts jobs on the idle workers.
 
         Triage goes first, as its backlog could outlast the budget.
@@ -123,7 +133,11 @@ class Coordinator:
             target, places = filing
             hits = [hit for place in places for hit in self._waiting.pop((target, place)).hits]
             self._filing[target] = places
-            self._local.start(Filing(target, hits, self._triage[target], *self._deadlines(target)))
+            earlier = {found.id for found in self._run.findings}
+            job = Filing(target, hits, self._triage[target], *self._deadlines(target))
+            self._local.start(
+                replace(job, listener=self._events.put, fail_fast=fail_fast, earlier=earlier)
+            )
         is_late = self._now() > self._timetable.last_batch
         while self._judges.has_room and (batch := self._schedule.take_batch(is_late=is_late)):
             self._running[batch] = self._now()
@@ -177,6 +191,12 @@ class Coordinator:
                 self._take_judged(event)
             case Filed():
                 self._take_filed(event)
+            case Confirmed():
+                self._notify(str(event))
+            case Reducing():
+                self._reducing = str(event)
+            case FindingSummary() if not event.known:
+                self._announce(event)
             case Replayed():
                 self._run.replayed.append(event)
             case Lost(job=Judging(batch=batch)):
@@ -207,26 +227,31 @@ class Coordinator:
     def _take_filed(self, filed: Filed) -> None:
         run, progress = self._run, self._run.targets[filed.target]
         self._notify(*filed.notices)
-        earlier = {found.id for found in run.findings}
-        for found in merged(filed.found):
-            if found.id not in earlier and not found.known:
-                self._has_found_new = True
-                self._say(f"new finding {found.id} in {found.target}: {found.title}")
-            self._uncounted.add(found.id)
+        earlier, self._reducing = {found.id for found in run.findings}, ""
+        self._has_found_new |= any(not f.known and f.id not in earlier for f in filed.found)
+        self._uncounted.update(found.id for found in filed.found)
+        # If the batch stays untriaged, its hits are counted when the run is resumed.
+        summaries = [replace(found, hits=found.hits * filed.is_complete) for found in filed.found]
         # A bug that several targets hit is listed under the first, whichever was quicker.
         order = list(run.targets)
-        run.findings = merged([*run.findings, *filed.found], lambda one: order.index(one.target))
+        run.findings = merged([*run.findings, *summaries], lambda one: order.index(one.target))
         for place in self._filing.pop(filed.target):
-            progress.mark_triaged(place)
+            if filed.is_complete:
+                progress.mark_triaged(place)
         progress.triage_seconds += filed.seconds
         self._triage[filed.target] = filed.triage
         self._schedule.filed(filed.target)
+
+    def _announce(self, found: FindingSummary) -> None:
+        if found.id not in self._announced:
+            self._announced.add(found.id)
+            self._say(f"new finding {found.id} in {found.target}: {found.title}")
 
     def _count_hits(self) -> None:
         store = Store(self._run.out, self._notify)
         for found in self._run.findings:
             if found.id in self._uncounted:
-                store.count(found.id, self._run.id, found.hits)
+                store.count(found.id, self._run.id, max(found.hits, 1))
         self._uncounted.clear()
         self._counted_at = self._now()
 

@@ -15,6 +15,8 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
@@ -67,18 +69,23 @@ class Worker:
         self._child: _Child | None = None
 
     def call(
-        self, timeout: float, function: Callable[..., _T], *arguments: object, extra_bytes: int = 0
+        self,
+        timeout: float,
+        function: Callable[..., _T],
+        *arguments: object,
+        extra_bytes: int = 0,
+        listener: Callable[[Any], object] = lambda message: None,
     ) -> _T:
         """Returns `function(context, *arguments)`, or raises its `UsageError` or `OSError`.
 
         The task is stopped as a hang after `timeout` seconds of the child's own CPU time, or
         of sleep with no tool to wait for. So a loaded machine causes no hang. `extra_bytes`
-        raises the limit on its memory.
+        raises the limit on its memory. `listener` gets all that the task passes to `tell`.
         """
         child = self._living_child()
         try:
             result, error = child.exchange(
-                (function, arguments), timeout, _KILL_BYTES + extra_bytes
+                (function, arguments), timeout, _KILL_BYTES + extra_bytes, listener
             )
             if child.resident_bytes() > _RESTART_BYTES:
                 child.kill()
@@ -137,15 +144,18 @@ class _Child:
             return 0
 
     def exchange(
-        self, request: object, timeout: float, memory: int
+        self, request: object, timeout: float, memory: int, listener: Callable[[Any], object]
     ) -> tuple[Any, Exception | None]:
         try:
             os.truncate(self._log, 0)
             if self._unsent:
                 self._connection.send(self._unsent.pop())
             self._connection.send(request)
-            self._await_reply(timeout, memory)
-            return cast(tuple[Any, Exception | None], self._connection.recv())
+            while True:
+                self._await_reply(timeout, memory)
+                if not isinstance(reply := self._connection.recv(), _Message):
+                    return cast(tuple[Any, Exception | None], reply)
+                listener(reply.content)
         except (EOFError, ConnectionError, psutil.NoSuchProcess):
             status = self._popen.wait()
             end = f"exited with status {status}"
@@ -196,9 +206,24 @@ class _Child:
 _ENTRY = f"from {__name__} import _serve; _serve()"
 
 
+@dataclass(frozen=True)
+class _Message:
+    content: object
+
+
+@cache
+def _to_parent() -> Connection:
+    return Connection(int(sys.argv[1]))
+
+
+def tell(message: object) -> None:
+    """Sends a message from a running task to the listener of its call, and restarts its timeout."""
+    _to_parent().send(_Message(message))
+
+
 def _serve() -> None:
     """Runs in the child, and answers each request with a result or an error."""
-    connection, scratch = Connection(int(sys.argv[1])), Path(sys.argv[2])
+    connection, scratch = _to_parent(), Path(sys.argv[2])
     os.set_inheritable(connection.fileno(), False)
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)

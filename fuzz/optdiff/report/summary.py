@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,6 +50,7 @@ class Summary:
     def findings(self) -> list[FindingSummary]:
         """Lists the findings, new ones first. A finding that any run took for new is new."""
         findings = merged(found for run in self.runs for found in run.findings)
+        findings = [replace(found, hits=max(found.hits, 1)) for found in findings]
         findings.sort(key=lambda found: (found.target, found.id))
         return sorted([*findings, *self.unrecorded], key=lambda found: found.known)
 
@@ -135,6 +136,7 @@ class Summary:
                     "opt": run.opt,
                     "shard": str(run.settings.shard),
                     "finished": run.finished,
+                    "failed_fast": run.failed_fast,
                 }
                 for run in self.runs
             ],
@@ -143,6 +145,8 @@ class Summary:
     def _unfinished(self) -> Iterator[str]:
         for run in self.runs:
             yield from run.stalled
+            if run.failed_fast:
+                continue
             if run.untriaged:
                 yield f"run {run.id} left hits untriaged ({run.untriaged}); --resume goes on"
             elif not run.finished:

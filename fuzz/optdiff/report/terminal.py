@@ -44,22 +44,22 @@ def opening(run: Run, opt: Path, workers: int | str) -> str:
 
 
 @contextmanager
-def progress(terminal: Console, run: Run) -> Iterator[Callable[[], None]]:
-    """Gives a function to call whenever the run may have changed."""
+def progress(terminal: Console, run: Run) -> Iterator[Callable[[str], None]]:
+    """Gives a function to call whenever the run may have changed, with what triage is at."""
     due = run.seconds + (0 if terminal.is_interactive else _FIRST_LINE_SECONDS)
 
-    def log() -> None:
+    def log(activity: str) -> None:
         nonlocal due
         if run.seconds >= due:
             due = run.seconds + min(run.seconds, _LINE_SECONDS)
-            terminal.print(_status(run))
+            terminal.print(_status(run, activity))
 
-    def redraw() -> None:
+    def redraw(activity: str) -> None:
         nonlocal due
         if run.seconds >= due:
             due = run.seconds + _REDRAW_SECONDS
             bar = ProgressBar(total=1, completed=_fraction(run), width=40)
-            live.update(Group(_targets(Summary([run])), _status(run), bar), refresh=True)
+            live.update(Group(_targets(Summary([run])), _status(run, activity), bar), refresh=True)
 
     if terminal.is_interactive:
         with Live(console=terminal, auto_refresh=False, transient=True) as live:
@@ -92,9 +92,10 @@ def _fraction(run: Run) -> float:
     return min(run.seconds / settings.time, 1)
 
 
-def _status(run: Run) -> str:
+def _status(run: Run, activity: str) -> str:
     new = sum(not found.known for found in run.findings)
     waiting = f", {counted(run.untriaged, 'hit')} in triage" if run.untriaged else ""
+    waiting += f"; {activity}" if activity else ""
     return (
         f"{run.seconds:.0f} s, {_fraction(run):.0%}: {counted(run.cases, 'case')}, "
         f"{counted(new, 'new finding')}, {len(run.findings) - new} known{waiting}"

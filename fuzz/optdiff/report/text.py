@@ -43,10 +43,11 @@ def headline(summary: Summary) -> str:
     new = len(summary.new_findings)
     if not summary.runs:
         return f"{counted(new, 'new finding')} and {len(summary.findings) - new} known"
+    stop = "; --fail-fast stopped there" * any(run.failed_fast for run in summary.runs)
     return (
         f"{counted(new, 'new finding')} and {len(summary.findings) - new} known in "
         f"{counted(summary.cases, 'case')} (LLVM {', '.join(summary.releases)}; "
-        f"seed {', '.join(map(str, summary.seeds))}; {summary.seconds:,.1f} s)"
+        f"seed {', '.join(map(str, summary.seeds))}; {summary.seconds:,.1f} s){stop}"
     )
 
 

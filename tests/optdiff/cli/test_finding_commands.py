@@ -31,7 +31,7 @@ def test_a_missing_or_damaged_finding_is_a_short_error(finding, command):
 
 def test_the_bug_report_has_what_a_maintainer_needs(finding):
     report = (finding / "report.md").read_text()
-    assert report.startswith("# [instcombine] Wrong result")
+    assert report.startswith("# [instcombine] Replaces `smul.with.overflow` with")
     for part in ("A fuzzer", "LLVM 14.0", "opt -S -passes=instcombine reduced.ll", "input: "):
         assert part in report
 

@@ -1,13 +1,14 @@
 """Triages hits of one target on a worker. That writes findings, so it runs on this machine."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from optdiff.campaign.plan import Plan
-from optdiff.campaign.worker import TaskFailedError, Worker
+from optdiff.campaign.worker import TaskFailedError, Worker, tell
 from optdiff.triage.classify.grouping import Triage
+from optdiff.triage.events import Listener, ignore
 from optdiff.triage.hit import Hit
 from optdiff.triage.store.summary import FindingSummary
 
@@ -23,6 +24,8 @@ class Filed:
     """The triage with what it has learnt, to be given the target's next hits."""
     seconds: float
     notices: Sequence[str]
+    is_complete: bool = True
+    """It is false if `--fail-fast` has left some of the hits unfiled."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Filing:
     deadline: float | None = None
     named_deadline: float | None = None
     """The deadline for hits whose cause is known, whose id does not depend on their reduction."""
+    listener: Listener = ignore
+    fail_fast: bool = False
+    """Whether to stop at the first new finding that is not among `earlier`."""
+    earlier: Collection[str] = ()
 
     def __call__(self, worker: Worker) -> Filed:
         started, triage = time.monotonic(), self.triage
@@ -43,7 +50,10 @@ class Filing:
             nonlocal triage
             try:
                 triage, summaries, said = worker.call(
-                    _TIMEOUT_SECONDS, _file, self.target, triage, hits, deadline
+                    _TIMEOUT_SECONDS,
+                    _file,
+                    *(self.target, triage, hits, deadline),
+                    listener=self.listener,
                 )
             except TaskFailedError as error:
                 if all(hit.is_fatal for hit in hits):
@@ -54,13 +64,26 @@ class Filing:
             notices.extend(said)
             return True
 
-        for is_named, deadline in ((True, self.named_deadline), (False, self.deadline)):
-            group = [hit for hit in self.hits if bool(hit.cause) is is_named]
-            for hit in group if group and not file(group, deadline) else ():
+        is_complete = True
+        for group, deadline in self._groups():
+            if self.fail_fast and any(not f.known and f.id not in self.earlier for f in found):
+                is_complete = False
+                break
+            for hit in () if file(group, deadline) else group:
                 # A step of the reduction may be what kills; then the hit is saved unreduced.
                 if not file([hit], deadline) and not file([hit], 0):
                     file([replace(hit, is_fatal=True)], 0)
-        return Filed(self.target, found, triage, time.monotonic() - started, notices)
+        return Filed(self.target, found, triage, time.monotonic() - started, notices, is_complete)
+
+    def _groups(self) -> Iterator[tuple[Sequence[Hit], float | None]]:
+        """Yields the hits that are filed together, each time with their deadline."""
+        for is_named, deadline in ((True, self.named_deadline), (False, self.deadline)):
+            group = [hit for hit in self.hits if bool(hit.cause) is is_named]
+            if self.fail_fast:  # the smallest case is the quickest to reduce
+                group.sort(key=lambda hit: len(hit.case.text))
+                yield from (([hit], deadline) for hit in group)
+            elif group:
+                yield group, deadline
 
     def _log(self, error: TaskFailedError) -> str:
         """Writes a failure of triage itself to the output folder, and returns a notice of it."""
@@ -78,7 +101,7 @@ def _file(
 ) -> tuple[Triage, list[FindingSummary], list[str]]:
     notices: list[str] = []
     triage.store = triage.store and replace(triage.store, warn=notices.append)
-    target = plan.target(name)
+    triage.listener, target = tell, plan.target(name)
     repeatable = [
         hit
         if hit.number is None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from llref.upstream import DEFAULT_MAJOR, Opt
-from miniopt.ir import print_module
+from miniopt.ir import load_module, print_module
 from optdiff import targets
 from optdiff.compare.judge import Unreadable
 from optdiff.model.case import Case
@@ -21,7 +21,7 @@ from optdiff.triage.reduce.search import Budget
 from optdiff.triage.reduce.stages import reduce
 from optdiff.triage.retesting import Retester, failure_in, is_cleared
 from optdiff.triage.signatures.difference import difference
-from optdiff.triage.signatures.focus import instructions, rewritten
+from optdiff.triage.signatures.focus import has_loop, instructions, rewritten
 from optdiff.triage.signatures.shape import label, operations
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.finding import Finding
@@ -131,7 +131,8 @@ def signature_by_shape(tester: Retester, reduced: Hit, faults: Collection[str] =
     if (repair := named.repair(faults)) is None:
         return signature
     blamed = tuple(map(instructions(change.source).index, repair.originals))
-    return replace(signature, fault=repair.fault, blamed=blamed)
+    context = tuple(sorted(repair.context(change)))
+    return replace(signature, fault=repair.fault, context=context, blamed=blamed)
 
 
 def _has_peer(tester: Retester) -> bool:
@@ -162,10 +163,11 @@ def _causes_of(tester: Retester, reduced: Hit) -> Iterator[str]:
     case, failure = reduced.case, reduced.failure
     if failure.verdict is not Verdict.UPSTREAM_BUG:
         return
+    has_loops = has_loop(load_module(case.source))
     twins = [tester.target] if tester.target.has_twin else map(targets.resolve, targets.TWINS)
     for twin in twins:
         is_guilty = twin.name == guilty_pass(tester, case)
-        is_asked = not twin.transforms and failure.kind in WRONG_RESULTS
+        is_asked = not twin.transforms and failure.kind in WRONG_RESULTS and has_loops
         if not twin.causes or not (is_guilty or is_asked) or twin.missing_from(tester.opt):
             continue
         own = twin.setup(tester.opt.dialect).arguments

@@ -200,7 +200,8 @@ class Triage:
                 hits = [hit for hit in hits if not self._differs_alike(group, hit)]
                 if learnt is None:
                     break
-                hits = self._match_pattern(group, hits, learnt)
+                if learnt in history.patterns:
+                    hits = self._match_pattern(group, hits, learnt)
                 [rest] = learnt.test(tester, [hit])
                 if rest is None or rest is hit:
                     break
@@ -287,6 +288,12 @@ class Triage:
         learnt = BugPattern.of(reduced.signature, reduced.shape)
         if learnt is None:
             return summary, None
+        if (
+            reduced.signature.fault
+            and not summary.known
+            and not pipelines.is_long(hit.case.setup.passes)
+        ):
+            return summary, learnt  # its repair recognises the other hits more surely
         # One that is there already keeps its count of claims, and so its place among the checks.
         if learnt not in history.patterns:
             history.patterns.append(learnt)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from llref.upstream import Ending, Opt
 from miniopt.ir import InvalidIR, load_module
@@ -32,7 +33,7 @@ def failing_prefix(opt: Opt, case: Case, fails: Attempt) -> list[Step]:
         spelled_out = pipelines.parse(run.stdout.strip()) if run.ending is Ending.OK else []
         if spelled_out and fails(with_steps(case, spelled_out)):
             steps = spelled_out
-    passing, failing = 0, len(steps)
+    passing, failing = sum(1 for _ in takewhile(lambda step: step.is_idle, steps)), len(steps)
     while failing - passing > 1:
         middle = (passing + failing) // 2
         if fails(with_steps(case, steps[:middle])):

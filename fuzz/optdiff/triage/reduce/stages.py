@@ -10,6 +10,7 @@ from itertools import count
 
 import llref
 from miniopt.ir import Function, Module, Value
+from optdiff.model import pipelines
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Verdict, witnesses
@@ -72,12 +73,13 @@ def reduce(
     if hit.shrinker and not budget.is_used_up:
         attempt(hit.shrinker(attempt, _HYPOTHESIS_STEPS))
     attempt(_isolated(tester, search.best))
-    _trim_command(search, goal)
+    _trim_command(search, goal, with_pipeline=True)
     keep_wrong_value()
     if _NUMBERED.search(search.best.case.text) and not budget.is_used_up:
         _respell(search, canonical.rename_locals)  # numbers would shift under the failing input
     is_minimal = search.shrink()
-    if _trim_command(search, goal):  # the smaller case needs less of it, and may shrink further
+    # The smaller case may need less of the command, and then shrink further.
+    if _trim_command(search, goal, pipelines.is_long(search.best.case.setup.passes)):
         keep_wrong_value()
         is_minimal = search.shrink()
     reduced = search.best
@@ -94,7 +96,7 @@ def reduce(
     return Reduction(search.best, essence, is_minimal)
 
 
-def _trim_command(search: Search, any_kind: Goal) -> bool:
+def _trim_command(search: Search, any_kind: Goal, with_pipeline: bool) -> bool:
     """Minimises the pipeline and the flags, and says whether they have changed.
 
     The first pass that is wrong in any way is guilty, not one that folds its poison into a value.
@@ -107,7 +109,7 @@ def _trim_command(search: Search, any_kind: Goal) -> bool:
         # opt also exits on a command that is wrong.
         return failure.kind is not Kind.CRASH or not candidate.setup.refusal_by(tester.opt)
 
-    if not tester.target.has_twin and not search.budget.is_used_up:
+    if with_pipeline and not tester.target.has_twin and not search.budget.is_used_up:
         search.goal = any_kind
         case = passes.minimise_pipeline(tester.opt, case, fails)
         if (failure := search.test(case)) and failure.kind in narrow.kinds:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from miniopt.ir import (
+    Block,
     CallBase,
     Constant,
     Instruction,
@@ -24,6 +25,7 @@ from miniopt.ir import (
 from optdiff.triage.signatures.focus import has_loop, instructions, rewritten
 from optdiff.triage.signatures.shape import operation
 
+BRANCH = "into a branch"
 _NAMED = 3
 # A pass adds and removes these on the way to what it is after.
 _PLUMBING = ("br", "ret", "phi", "unreachable", "bitcast", "lifetime.start", "lifetime.end")
@@ -46,27 +48,43 @@ class Change:
         earlier = dict(_identities(self.source))
         return {item: earlier[key] for key, item in _identities(self.result) if key in earlier}
 
+    @cached_property
+    def lost(self) -> list[Instruction]:
+        """The changed instructions of the source whose operation the result has less often."""
+        fewer = _counts(self.source) - _counts(self.result)
+        return [item for item in self.before if _name(item) in fewer]
+
+    @property
+    def gained(self) -> list[str]:
+        """The operations that the result has more often than the source."""
+        return _telling(_counts(self.result) - _counts(self.source))
+
     def describe(self) -> str:
         """Returns a phrase that has the pass as its subject, or "" if no instruction differs."""
-        old, new = (Counter(map(_name, instructions(m))) for m in (self.source, self.result))
-        lost, gained = (_telling(names) for names in (old - new, new - old))
+        old, new = _counts(self.source), _counts(self.result)
+        lost, gained = _telling(old - new), self.gained
+        moved = _telling(map(_name, self._moved()))
         if has_loop(self.source) and not has_loop(self.result):
-            return f"removes a loop of {_listed(lost)}" if lost else "removes a loop"
+            return f"removes a loop with {_listed(lost)}" if lost else "removes a loop"
         if has_loop(self.source) and _has_vectors(self.result) and not _has_vectors(self.source):
-            return f"vectorizes a loop of {_listed(_telling(old))}"
-        if (new - old)["br i1"] and lost and not gained:
-            return f"turns {_listed(lost)} into a branch"
+            return f"vectorizes a loop with {_listed(_telling(old))}"
+        if (new - old)["br i1"] and lost and gained in ([], ["freeze"]):
+            return f"moves {_listed(moved)} and " * bool(moved) + f"turns {_listed(lost)} {BRANCH}"
         if lost and gained:
             return f"replaces {_listed(lost)} with {_listed(gained)}"
         if lost:
             return self._folding() or f"drops {_listed(lost)}"
-        if moved := _telling(_name(item) for item in self._moved()):
+        if moved and len(gained) < _NAMED:
             return f"moves {_listed(moved)}"
-        if gained and (changed := _telling(map(_name, self.before))):
-            return f"rewrites {_listed(changed)} with {_listed(gained)}"
+        changed = _telling(map(_name, self.before))
         if gained:
-            return f"adds {_listed(gained)}"
-        return self._rewiring() or ("changes the control flow" if old != new else "")
+            verb = f"rewrites {_listed(changed)} with" if changed else "adds"
+            return f"{verb} {_listed(gained)}"
+        if rewiring := self._folding() or self._rewiring():
+            return rewiring
+        if changed:
+            return f"rearranges {_listed(changed)}"
+        return "changes the control flow" if old != new else ""
 
     def _folding(self) -> str:
         """Describes a returned value that has become a constant."""
@@ -85,7 +103,10 @@ class Change:
         for index, (item, original) in enumerate(pairs):
             later = (o for i, o in pairs[index + 1 :] if i.block is item.block)
             is_ahead = any(o.block is original.block and place[o] < place[original] for o in later)
-            if is_ahead or item.block.name != original.block.name:
+            has_left = original.block.name in {b.name for b in item.function.blocks} - {
+                item.block.name
+            }
+            if is_ahead or has_left:
                 yield item
 
     def _rewiring(self) -> str:
@@ -94,11 +115,22 @@ class Change:
             if old != new and Counter(old) == Counter(new):
                 return f"swaps the operands of `{_name(item)}`"
             for was, now in zip(original.operands, item.operands, strict=False):
-                if _spelling(was) != _spelling(now):
-                    are_constants = isinstance(was, Constant) and isinstance(now, Constant)
-                    what = "a constant" if are_constants else "an operand"
+                if _spelling(was) == _spelling(now) or isinstance(was, Block):
+                    continue
+                if not isinstance(was, Instruction):
+                    what = "a constant" if isinstance(was, Constant) else "an operand"
                     return f"changes {what} of `{_name(item)}`"
+                if _spelling(now) in map(_spelling, was.operands):
+                    return f"bypasses `{_name(was)}`"
+                if isinstance(now, Constant):
+                    return f"folds `{_name(was)}` to a constant"
+                if now in self.originals or not isinstance(now, Instruction):
+                    return f"uses another value in place of `{_name(was)}`"
         return ""
+
+
+def _counts(module: Module) -> Counter[str]:
+    return Counter(map(_name, instructions(module)))
 
 
 def _identities(module: Module) -> Iterator[tuple[tuple[str, str, str, int], Instruction]]:
@@ -132,7 +164,7 @@ def _has_vectors(module: Module) -> bool:
 
 def _listed(names: Sequence[str]) -> str:
     """Names the last few operations, which are nearest to the result."""
-    *others, last = [f"`{name}`" for name in names[-_NAMED:]] or ["nothing"]
-    if len(names) > _NAMED:
-        return f"{', '.join([*others, last])} and more"
+    if len(names) > _NAMED + 1:
+        return f"{', '.join(f'`{name}`' for name in names[-_NAMED:])} and more"
+    *others, last = [f"`{name}`" for name in names] or ["no operation"]
     return f"{', '.join(others)} and {last}" if others else last

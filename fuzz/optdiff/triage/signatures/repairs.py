@@ -24,17 +24,21 @@ from miniopt.ir import (
     Instruction,
     MemoryAccess,
     Module,
+    Phi,
     Switch,
     parse_module,
     print_module,
 )
 from optdiff.model.verdict import Failure, witnesses
-from optdiff.triage.signatures.change import Change
-from optdiff.triage.signatures.focus import instructions
-from optdiff.triage.signatures.shape import operation
+from optdiff.triage.signatures.change import BRANCH, Change
+from optdiff.triage.signatures.focus import Focus, instructions, uses_memory
+from optdiff.triage.signatures.shape import kind_of, operation, operations
 
 UNFROZEN = "branches on poison"
 _Holder = Instruction | Function | Argument
+_HEADERS = ("a function", "an argument")
+_ALL_FLAGS = "flags"
+_PASSED = (llref.Answer.PROVED, llref.Answer.TESTED)
 _MOST_REPAIRS = 40
 _NO_PROMISES = frozenset({"volatile", "atomic", "dbg", "prof", "llvm.loop"})
 # A pass that mishandles one of these mostly mishandles its sibling too.
@@ -68,14 +72,35 @@ class Repair:
         promise = _FAMILIES.get(self.promise, self.promise)
         return f"{'adds' if self.is_new else 'keeps'} {promise} on {self.holder}"
 
+    def context(self, change: Change) -> frozenset[str]:
+        """Returns the features that tell apart two bugs of one pass that need one repair."""
+        changed, lost = operations(change.before), operations(change.lost)
+        if not self.promise:
+            return frozenset(mark for item in lost or changed for mark in _place_among_phis(item))
+        if self.is_untouched:  # it may be on any operation, and on a copy that was deleted
+            gone = set(map(kind_of, lost)) - set(map(kind_of, self.originals))
+            return frozenset({*gone, *(f"new {name.split()[0]}" for name in change.gained)})
+        if self.originals and not self.is_new:  # it no longer holds of the new operands
+            feeders = (item for item in changed if any(item in o.operands for o in self.originals))
+            return frozenset(map(kind_of, feeders))
+        # The pass has concluded the promise from the code around it.
+        code = instructions(change.source)
+        focus = Focus.of(change.source, map(code.index, self.originals or change.before))
+        if self.holder in _HEADERS:  # any instruction may be the one that it overlooks
+            return frozenset(map(_effect, operations(code))) - {""}
+        return frozenset(map(kind_of, operations(focus.code)))
+
     def describe(self, change: Change) -> str:
         """Returns a phrase that has the pass as its subject."""
         action = change.describe()
         holder = self.holder if " " in self.holder else f"`{self.holder}`"
         if not self.promise:
-            is_branch = action.endswith("into a branch")
-            ending = "without a `freeze`" if is_branch else "and branches on what may be poison"
-            return f"{action} {ending}" if action else "branches on what may be poison"
+            verb = (
+                action if action.endswith(BRANCH) else f"{action} and " * bool(action) + "branches"
+            )
+            return f"{verb} on what may be poison"
+        if self.promise == _ALL_FLAGS:
+            return f"{action or 'rewrites the code'} with flags that do not hold"
         if not self.is_new:
             return f"{action or 'rewrites the code'} but keeps `{self.promise}` on {holder}"
         if self.originals or " " in self.holder or not action:
@@ -96,7 +121,7 @@ def find_repair(
             return None
         if result.function_type is source.function_type:
             check = llref.check_refinement(source, result, effort, witnesses([failure]))
-            if check.answer in (llref.Answer.PROVED, llref.Answer.TESTED):
+            if check.answer in _PASSED and not check.accepted:
                 return repair
     return None
 
@@ -126,8 +151,29 @@ def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
         repairs.append((repair, partial(_drop, key.promise, places)))
     # `noundef` only turns the poison of another fault into UB.
     repairs.sort(key=lambda pair: "noundef" in pair[0].promise)
-    repairs.append((Repair(""), _freeze_branches))
+    if any(isinstance(item, Branch | Switch) for item in instructions(change.result)):
+        repairs.append((Repair(""), _freeze_branches))
+    touched = [
+        place for key, group in groups.items() if not key.is_untouched for place, *_ in group
+    ]
+    if len(touched) > 1:
+        repairs.append((Repair(_ALL_FLAGS, "new code"), partial(_drop_flags, touched)))
     return sorted(repairs, key=lambda pair: pair[0].is_untouched)
+
+
+def _place_among_phis(item: Instruction) -> Iterator[str]:
+    yield (kind := kind_of(item))
+    if item.operands and isinstance(item.operands[0], Phi):
+        yield f"{kind} of phi"
+    if any(isinstance(user, Phi) for user in item.users):
+        yield f"phi of {kind}"
+
+
+def _effect(item: Instruction) -> str:
+    if isinstance(item, CallBase) and not item.intrinsic:
+        is_defined = isinstance(item.callee, Function) and item.callee.blocks
+        return "call" if is_defined else "unknown call"
+    return "memory" if uses_memory(item) else ""
 
 
 def _paired_headers(change: Change) -> Iterator[tuple[_Holder, _Holder]]:
@@ -153,7 +199,7 @@ def _holders(module: Module) -> list[_Holder]:
 def _sort(holder: _Holder) -> str:
     if isinstance(holder, Instruction):
         return operation(holder).partition(" ")[0]
-    return "a function" if isinstance(holder, Function) else "an argument"
+    return _HEADERS[isinstance(holder, Argument)]
 
 
 def _promises(holder: _Holder) -> list[str]:
@@ -193,6 +239,12 @@ def _drop(name: str, places: Sequence[int], module: Module) -> None:
             holder.result_attributes = without(holder.result_attributes)
         if isinstance(holder, CallBase | Function | Argument):
             holder.attributes = without(holder.attributes)
+
+
+def _drop_flags(places: Sequence[int], module: Module) -> None:
+    for holder in map(_holders(module).__getitem__, places):
+        if isinstance(holder, Instruction):
+            holder.flags &= _NO_PROMISES
 
 
 def _freeze_branches(module: Module) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from miniopt.ir import (
@@ -11,7 +11,6 @@ from miniopt.ir import (
     VOID,
     CallBase,
     ConstantInt,
-    Function,
     ICmp,
     Instruction,
     IntType,
@@ -20,7 +19,7 @@ from miniopt.ir import (
     Phi,
     Value,
 )
-from optdiff.triage.signatures.focus import Focus, uses_memory
+from optdiff.triage.signatures.focus import Focus
 
 _PASSING_ALONG = frozenset({"ret", "br", "phi", "unreachable", "alloca"})
 _WRAP_FLAGS = frozenset({"nuw", "nsw"})
@@ -72,33 +71,9 @@ def shape_of(focus: Focus) -> frozenset[str]:
     return frozenset(marks)
 
 
-def context_of(fault: str, focus: Focus, blamed: Sequence[Instruction]) -> frozenset[str]:
-    """Returns the features that tell two bugs of one pass apart when they need the same repair.
-
-    `blamed` has the instructions that carry the faulty promise, as the source has them.
-    """
-    changed = operations(focus.changed)
-    if fault.endswith(("a function", "an argument")):  # any instruction may be the one overlooked
-        return frozenset(map(_effect, operations(focus.code))) - {""}
-    if fault == "keeps a promise":  # it may be on any operation, and on a copy that was deleted
-        return frozenset(map(_kind, changed)) - set(map(_kind, blamed))
-    if fault.startswith("keeps") and blamed:
-        feeders = (value for item in blamed for value in item.operands if value in changed)
-        return frozenset(map(_kind, feeders))  # type: ignore[arg-type]
-    if fault.startswith("adds"):  # the pass has concluded it from the code around
-        return frozenset(map(_kind, operations(focus.code)))
-    return frozenset(map(_kind, changed))
-
-
-def _kind(instruction: Instruction) -> str:
+def kind_of(instruction: Instruction) -> str:
+    """Returns the operation without what varies within one bug: predicates, flags and direction."""
     return _rough_label(instruction).partition(" ")[0]
-
-
-def _effect(instruction: Instruction) -> str:
-    if isinstance(instruction, CallBase) and not instruction.intrinsic:
-        callee = instruction.callee
-        return "call" if isinstance(callee, Function) and callee.blocks else "unknown call"
-    return "memory" if uses_memory(instruction) else ""
 
 
 def _rough_label(instruction: Instruction) -> str:

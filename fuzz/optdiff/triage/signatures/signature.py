@@ -9,8 +9,8 @@ from functools import cached_property
 
 from miniopt.ir import load_module
 from optdiff.model.verdict import WRONG_RESULTS, Kind, Verdict
-from optdiff.triage.signatures.focus import Focus, instructions
-from optdiff.triage.signatures.shape import context_of, shape_of
+from optdiff.triage.signatures.focus import Focus
+from optdiff.triage.signatures.shape import shape_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Signature:
     """Whether the failure was seen only once. A hit that repeats gets a finding of its own."""
     fault: str = ""
     """What a repair of the output has to undo, such as "keeps nsw on add"."""
+    context: tuple[str, ...] = ()
+    """The operations that the fault depends on. With the fault, they replace the shape."""
     blamed: tuple[int, ...] = ()
     """The places of the instructions in the essence that the repair concerns."""
 
@@ -48,12 +50,12 @@ class Signature:
         return Focus.of(load_module(self.essence), self.blamed or self.rewritten)
 
     def names(self, other: Signature) -> bool:
-        """Whether a hit with the other signature is this bug. If this has no fault, shapes count."""
+        """Whether a hit with the other signature is this bug. With no fault here, shapes count."""
         return self.key == other.key or (not self.fault and self.key == other._by_shape.key)
 
     @cached_property
     def _by_shape(self) -> Signature:
-        return replace(self, fault="", blamed=())
+        return replace(self, fault="", context=(), blamed=())
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -75,12 +77,7 @@ class Signature:
     @cached_property
     def features(self) -> frozenset[str]:
         """The fault with its context, or if there is none the shape of the essence."""
-        module = load_module(self.essence)
-        focus = Focus.of(module, self.rewritten)
-        if not self.fault:
-            return shape_of(focus)
-        code = instructions(module)
-        return context_of(self.fault, focus, [code[n] for n in self.blamed]) | {self.fault}
+        return frozenset({self.fault, *self.context}) if self.fault else shape_of(self.focus)
 
     def id(self, attempt: int = 0) -> str:
         """Returns the finding's id.

@@ -14,6 +14,7 @@ _NOISE = re.compile(
     r"^(; ModuleID = |source_filename = |; Function Attrs: ).*\n| +; (preds = |No predecessors).*",
     re.MULTILINE,
 )
+_MARKUP = re.compile(r"(`[-\w .,:!()]+`)|[\\`*<>&]|\](?=\()|(?<!\w)_")
 
 
 @cache
@@ -55,4 +56,5 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"([\\`*<>&]|\](?=\()|(?<!\w)_)", r"\\\1", " ".join(text.split()))
+    """Escapes all markup but the code spans around plain words, which titles have."""
+    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", " ".join(text.split()))

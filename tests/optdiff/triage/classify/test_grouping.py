@@ -39,7 +39,10 @@ def test_two_bugs_of_one_pass_and_kind_are_two_findings_whatever_the_order(tmp_p
     build = faulty(tmp_path, UDIV, ASHR)
     summaries = filed(build, tmp_path / "one", DIVIDES, SHIFTS, DIVIDES_TOO)
     assert {found.kind for found in summaries} == {Kind.WRONG_VALUE}
-    assert Counter(s.title.split()[-1] for s in summaries) == {"udiv": 2, "ashr": 1}
+    assert Counter(s.title for s in summaries) == {
+        "[lower-expect] Replaces `udiv` with `urem`, which changes the result": 2,
+        "[lower-expect] Replaces `ashr` with `lshr`, which changes the result": 1,
+    }
     another_night = filed(build, tmp_path / "two", DIVIDES_TOO)
     assert another_night[0].id == summaries[0].id
 
@@ -55,7 +58,10 @@ def corpus(tmp_path):
 def test_a_known_bug_does_not_hide_one_that_feeds_it(corpus, tmp_path):
     build = faulty(tmp_path, UDIV, ASHR)
     summaries = filed(build, tmp_path / "out", DIVIDES_TOO, BOTH, corpus=corpus)
-    assert {(s.title.split()[-1], s.known) for s in summaries} == {("udiv", True), ("ashr", False)}
+    assert {(s.title.split("`")[1], s.known) for s in summaries} == {
+        ("udiv", True),
+        ("ashr", False),
+    }
 
 
 def test_without_time_to_reduce_a_known_bug_stays_known_and_a_new_one_new(corpus, tmp_path):
