@@ -3,10 +3,11 @@
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.analysis.known_bits.assumptions import Assumptions
 from miniopt.analysis.known_bits.bits import KnownBits
+from miniopt.analysis.known_bits.dispatch import RuleQuery
 from miniopt.analysis.known_bits.query import Query
 from miniopt.ir import Function, Instruction, Value
 
-__all__ = ["BitAnalysis", "KnownBits", "Query"]
+__all__ = ["BitAnalysis", "KnownBits", "Query", "RuleQuery"]
 
 
 class BitAnalysis:
@@ -23,4 +24,5 @@ class BitAnalysis:
         return self._query(value, at).sign_bits(value)
 
     def _query(self, value: Value, at: Instruction | None) -> Query:
-        return Query(self.assumptions, at or (value if isinstance(value, Instruction) else None))
+        at = at or (value if isinstance(value, Instruction) else None)
+        return RuleQuery(self.assumptions, at)

@@ -1,12 +1,10 @@
 """Finds whether a value is sure not to be poison, or sure not to be undef."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from miniopt.analysis import effects
+from miniopt.analysis.known_bits.query import Query
 from miniopt.ir import (
     Argument,
     Block,
@@ -24,9 +22,6 @@ from miniopt.ir import (
     Value,
     lanes_of,
 )
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 # LLVM follows this many instructions to find a use that would be undefined behaviour.
 _LOOKAHEAD = 31

@@ -1,19 +1,13 @@
 """Computes the known bits of the integer intrinsics' results."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.folding import fold, uniform_int
 from miniopt.analysis.intervals import Interval
 from miniopt.analysis.known_bits import arithmetic
 from miniopt.analysis.known_bits.bits import KnownBits, low_mask
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.shapes import equals
 from miniopt.ir import CallBase, Value, splat
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 
 def intrinsic_bits(query: Query, call: CallBase, declared: KnownBits) -> KnownBits:

@@ -1,20 +1,14 @@
 """Finds whether a value cannot be zero, in cases where no one bit is known to be set."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.intervals import Interval
 from miniopt.analysis.known_bits.phis import incoming_values
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.known_bits.ranges import declared_ranges
 from miniopt.analysis.shapes import equals, recurrence
 from miniopt.ir import BinaryOp, Call, Cast, Constant, Freeze, ICmp, Phi, Predicate, Select, Value
 from miniopt.ir.opcodes import EXTENSION_OPCODES, SHIFT_OPCODES
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 
 def is_nonzero(query: Query, value: Value) -> bool:

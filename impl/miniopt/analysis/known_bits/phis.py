@@ -1,19 +1,15 @@
 """Computes the known bits of a phi, from a simple recurrence or else from every incoming value."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.intervals import Interval
 from miniopt.analysis.known_bits.bits import KnownBits, low_mask
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.shapes import recurrence, width_of
 from miniopt.ir import BinaryOp, Block, Branch, ICmp, Phi, Select, Value
 from miniopt.ir.opcodes import SHIFT_OPCODES
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 
 class Incoming(NamedTuple):

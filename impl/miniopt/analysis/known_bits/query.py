@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
-from miniopt.analysis.known_bits import definedness, nonzero, sign_bits, values
 from miniopt.analysis.known_bits.assumptions import Assumptions
 from miniopt.analysis.known_bits.bits import KnownBits
 from miniopt.ir import Instruction, Poison, Undef, Value
@@ -14,8 +14,9 @@ DEPTH_LIMIT = 6
 ALL_LANES = -1
 
 
-class Query(NamedTuple):
-    """This follows LLVM's `SimplifyQuery`."""
+@dataclass(slots=True)
+class Query(ABC):
+    """The rules ask through a query, and `dispatch` answers it. It follows `SimplifyQuery`."""
 
     assumptions: Assumptions | None
     """If this is None, neither assumptions nor dominance are used."""
@@ -28,36 +29,40 @@ class Query(NamedTuple):
 
     @property
     def deeper(self) -> Query:
-        return Query(self.assumptions, self.at, self.budget - 1, self.lanes)
+        return type(self)(self.assumptions, self.at, self.budget - 1, self.lanes)
 
     @property
     def whole(self) -> Query:
         return self.of_lanes(ALL_LANES)
 
     def of_lanes(self, lanes: int) -> Query:
-        return Query(self.assumptions, self.at, self.budget, lanes)
+        return type(self)(self.assumptions, self.at, self.budget, lanes)
 
     def moved(self, at: Instruction, budget: int | None = None) -> Query:
-        return Query(self.assumptions, at, self.budget if budget is None else budget, self.lanes)
+        budget = self.budget if budget is None else budget
+        return type(self)(self.assumptions, at, budget, self.lanes)
 
     def conditions(self, value: Value) -> list[Value]:
         return self.assumptions.conditions(value, self.at) if self.assumptions else []
 
-    def known(self, value: Value) -> KnownBits:
-        return values.known_bits(self, value)
+    @abstractmethod
+    def known(self, value: Value) -> KnownBits: ...
 
-    def sign_bits(self, value: Value) -> int:
-        return sign_bits.count(self, value)
+    @abstractmethod
+    def sign_bits(self, value: Value) -> int: ...
 
-    def is_nonzero(self, value: Value) -> bool:
-        return nonzero.is_nonzero(self, value)
+    @abstractmethod
+    def is_nonzero(self, value: Value) -> bool: ...
+
+    @abstractmethod
+    def is_never(self, value: Value, kinds: tuple[type[Poison | Undef], ...]) -> bool: ...
 
     def is_never_poison(self, value: Value) -> bool:
-        return definedness.is_defined(self, value, (Poison,))
+        return self.is_never(value, (Poison,))
 
     def is_never_undef(self, value: Value) -> bool:
-        return definedness.is_defined(self, value, (Undef,))
+        return self.is_never(value, (Undef,))
 
     def is_well_defined(self, value: Value) -> bool:
         """Tells whether the value is neither poison nor undef."""
-        return definedness.is_defined(self, value, (Poison, Undef))
+        return self.is_never(value, (Poison, Undef))

@@ -1,18 +1,12 @@
 """Counts how many of a value's leading bits equal its sign bit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.known_bits import vectors
 from miniopt.analysis.known_bits.bits import KnownBits
 from miniopt.analysis.known_bits.intrinsics import signed_clamp
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.shapes import equals, width_of
 from miniopt.ir import BinaryOp, Call, Cast, ConstantInt, ExtractElement, Phi, Select, Value
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 # LLVM does not look into a phi with more edges than this.
 _WIDEST_PHI = 4

@@ -1,9 +1,5 @@
 """Computes the known bits of a value from its operands, its ranges and the assumptions about it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.effects import argument_attributes, intrinsic_name
 from miniopt.analysis.implication import decided_on_entry
 from miniopt.analysis.known_bits import arithmetic, vectors
@@ -11,6 +7,7 @@ from miniopt.analysis.known_bits.bits import KnownBits, low_mask
 from miniopt.analysis.known_bits.conditions import implied_bits
 from miniopt.analysis.known_bits.intrinsics import intrinsic_bits
 from miniopt.analysis.known_bits.phis import phi_bits
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.known_bits.ranges import declared_ranges
 from miniopt.analysis.shapes import applied_to, complemented, equals, negated, width_of
 from miniopt.ir import (
@@ -35,9 +32,6 @@ from miniopt.ir import (
     ShuffleVector,
     Value,
 )
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 
 def known_bits(query: Query, value: Value) -> KnownBits:

@@ -1,11 +1,8 @@
 """Follows the demanded lanes of a vector through the instructions that move lanes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.known_bits.bits import KnownBits, low_mask
+from miniopt.analysis.known_bits.query import Query
 from miniopt.analysis.shapes import width_of
 from miniopt.ir import (
     Constant,
@@ -19,9 +16,6 @@ from miniopt.ir import (
     VectorType,
     lanes_of,
 )
-
-if TYPE_CHECKING:
-    from miniopt.analysis.known_bits.query import Query
 
 
 def wanted_lanes(query: Query, constant: Value) -> list[Constant]:

@@ -4,8 +4,8 @@ from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.departures import Departure
 from miniopt.analysis.scev.exits.counting import Counter
 from miniopt.analysis.scev.exits.scopes import Scopes
+from miniopt.analysis.scev.expressions.builders import Builders
 from miniopt.analysis.scev.expressions.callbacks import Callbacks
-from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.nodes import Expr, Recurrence
 from miniopt.analysis.scev.proofs.bounds import Bounds
 from miniopt.analysis.scev.proofs.prover import Prover
@@ -22,7 +22,7 @@ class Evolution:
     """Analyses a function, which must not change meanwhile. `max_iterations` limits simulation."""
 
     def __init__(self, function: Function, max_iterations: int = DEFAULT_ITERATIONS) -> None:
-        self.context = context = Context(function)
+        self.context = context = Builders(function)
         self.loops, self.width_of = context.loops, context.width_of
         self.translator = Translator(context)
         prover = Prover(self.translator)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from miniopt.analysis import effects
 from miniopt.analysis.cfg import single_predecessor
-from miniopt.analysis.known_bits import BitAnalysis, Query
+from miniopt.analysis.known_bits import BitAnalysis, RuleQuery
 from miniopt.analysis.known_bits.definedness import causes_ub_soon
 from miniopt.analysis.loops import Loop, LoopInfo
 from miniopt.analysis.shapes import logical_operands
@@ -102,7 +102,7 @@ class Flow:
         return [*_taken(edges), *self._assumed_in.get(latch, ()), *self._assumed_above(latch)]
 
     def is_never_poison(self, value: Value) -> bool:
-        return Query(self._bits.assumptions, None).is_never_poison(value)
+        return RuleQuery(self._bits.assumptions, None).is_never_poison(value)
 
     def is_never_poison_after(
         self, instruction: Instruction, operands: Iterable[Instruction]

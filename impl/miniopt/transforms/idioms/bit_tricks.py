@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from miniopt.analysis.dominators import DominatorTree
-from miniopt.analysis.known_bits import Query
+from miniopt.analysis.known_bits import RuleQuery
 from miniopt.analysis.shapes import equals, operand_pairs, width_of
 from miniopt.ir import BinaryOp, Branch, Builder, Freeze, ICmp, Instruction, Phi, Value
 from miniopt.transforms.emitting import mangled
@@ -54,7 +54,7 @@ def _is_rest_of_width(value: Value, amount: Value) -> bool:
 
 def _frozen_if_needed(half: Value, kept: Value, builder: Builder) -> Value:
     """Freezes the other half, whose poison the branch kept out of a shift by 0."""
-    if half is kept or Query(None, None).is_never_poison(half):
+    if half is kept or RuleQuery(None, None).is_never_poison(half):
         return half
     return builder.insert(Freeze(half))
 

@@ -4,10 +4,10 @@ A rule never creates an instruction: it finds an existing value, or a constant, 
 """
 
 from miniopt.analysis.effects import has_side_effects, intrinsic_name
-from miniopt.analysis.known_bits import Query
+from miniopt.analysis.known_bits import RuleQuery
 from miniopt.analysis.shapes import equals
 from miniopt.ir import Alloca, Call, Function, Instruction, Poison, Value
-from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.dispatch import RuleSimplifier
 
 
 def simplify_function(function: Function) -> None:
@@ -30,7 +30,7 @@ def _visit(instruction: Instruction, again: dict[Instruction, None]) -> None:
         operands = list(instruction.operands)
         instruction.erase()
         again.update((o, None) for o in operands if isinstance(o, Instruction) and _is_dead(o))
-    elif simpler := Simplifier(Query(None, instruction)).instruction(instruction):
+    elif simpler := RuleSimplifier(RuleQuery(None, instruction)).instruction(instruction):
         again.update((user, None) for user in instruction.uses if user is not instruction)
         # Only in unreachable code can an instruction be its own simplest form.
         instruction.replace_all_uses_with(

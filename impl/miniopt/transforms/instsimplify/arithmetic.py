@@ -1,16 +1,10 @@
 """Rules for sums, products and quotients. A constant operand of a commutative one is `b`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.implication import decided_on_entry
 from miniopt.analysis.shapes import complemented, equals, negated, operand_pairs, width_of
 from miniopt.ir import BinaryOp, Cast, Flags, Poison, Predicate, Value, splat
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 
 def add(s: Simplifier, opcode: str, a: Value, b: Value, flags: Flags) -> Value | None:

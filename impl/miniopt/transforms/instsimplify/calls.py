@@ -1,17 +1,12 @@
 """Rules for the integer intrinsics."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.folding import INTEGER_INTRINSICS, uniform_int
 from miniopt.analysis.shapes import equals, width_of
 from miniopt.ir import Call, Constant, Poison, Value, splat, zero
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 
 def intrinsic(s: Simplifier, call: Call, operands: Sequence[Value]) -> Value | None:

@@ -1,9 +1,5 @@
 """Rules for integer comparisons. A constant operand is `b`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.folding import MIN_MAX_INTRINSICS, uniform_int
 from miniopt.analysis.implication import decided_on_entry, implies_order
@@ -13,9 +9,7 @@ from miniopt.ir import I1, BinaryOp, Call, Cast, ICmp, Phi, Poison, Predicate, S
 from miniopt.ir.opcodes import EXTENSION_OPCODES
 from miniopt.transforms.instsimplify.ranges import possible_values
 from miniopt.transforms.instsimplify.regrouping import over_phi
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 
 def compare(s: Simplifier, predicate: Predicate, a: Value, b: Value) -> Value | None:

@@ -1,17 +1,11 @@
 """Rules for and, or and xor. A constant operand is `b`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.implication import decided_on_entry, implies
 from miniopt.analysis.shapes import applied_to, complemented, equals, width_of
 from miniopt.ir import BinaryOp, Flags, ICmp, Predicate, Value, splat
 from miniopt.transforms.instsimplify.selects import substituted
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 
 def and_or(s: Simplifier, opcode: str, a: Value, b: Value, flags: Flags) -> Value | None:

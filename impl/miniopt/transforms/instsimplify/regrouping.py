@@ -1,15 +1,10 @@
 """Rules for any operation: it may simplify once regrouped, or on each side of a select or phi."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from miniopt.analysis.shapes import operand_pairs
 from miniopt.ir import COMMUTATIVE_OPCODES, BinaryOp, Instruction, Phi, Poison, Select, Value
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 _DISTRIBUTES_OVER = {"mul": ("add",), "and": ("or", "xor"), "or": ("and",)}
 

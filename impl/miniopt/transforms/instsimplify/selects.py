@@ -1,9 +1,5 @@
 """Rules for selects."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.effects import can_create_poison
 from miniopt.analysis.folding import fold
 from miniopt.analysis.implication import entry_condition, implies
@@ -22,9 +18,7 @@ from miniopt.ir import (
     splat,
 )
 from miniopt.ir.opcodes import INTEGER_COMMUTATIVE_OPCODES, SHIFT_OPCODES
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 _NEUTRAL = {"and": -1, "mul": 1, "udiv": 1, "sdiv": 1} | dict.fromkeys(
     ("add", "sub", "or", "xor", *SHIFT_OPCODES), 0

@@ -1,16 +1,10 @@
 """Rules for shifts."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.folding import uniform_int
 from miniopt.analysis.known_bits import arithmetic
 from miniopt.analysis.shapes import equals, width_of
 from miniopt.ir import NO_FLAGS, BinaryOp, Cast, Flags, Poison, Value, splat
-
-if TYPE_CHECKING:
-    from miniopt.transforms.instsimplify.simplifier import Simplifier
+from miniopt.transforms.instsimplify.simplifier import Simplifier
 
 _UNDONE_BY = {"lshr": "nuw", "ashr": "nsw"}
 

@@ -7,6 +7,7 @@ from miniopt.analysis.scev.exits.quadratics import Quadratic
 from miniopt.analysis.scev.exits.scopes import Scopes
 from miniopt.analysis.scev.expressions.comparisons import Comparison
 from miniopt.analysis.scev.expressions.context import Context
+from miniopt.analysis.scev.expressions.division import divide_exactly
 from miniopt.analysis.scev.expressions.multiples import min_trailing_zeros
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Extension, Recurrence
 from miniopt.analysis.scev.ranges import NW, trailing_zeros
@@ -24,7 +25,7 @@ def until_zero(query: ExitQuery, scopes: Scopes, value: Expr) -> Limit:
     recurrence = query.affine(core) if isinstance(core, Recurrence) else query.assume_affine(value)
     if recurrence is None:
         return NO_LIMIT
-    context, loop = value.context, query.loop
+    context, loop = query.context, query.loop
     start, step = (scopes.at_scope(o, loop.parent) for o in recurrence.operands)
     guarded_step = query.guarded(step)
     if not guarded_step.is_negative and not guarded_step.is_non_negative:
@@ -79,7 +80,7 @@ def _by_congruence(query: ExitQuery, target: Expr, step: int) -> Limit:
 
     It follows `SolveLinEquationWithOverflow`.
     """
-    context, width = target.context, target.width
+    width = target.width
     twos = trailing_zeros(step, width)
     if twos == width:
         return NO_LIMIT
@@ -90,4 +91,4 @@ def _by_congruence(query: ExitQuery, target: Expr, step: int) -> Limit:
                 return NO_LIMIT
             query.assumptions.append(divisible)
     inverse = pow(step >> twos, -1, 1 << width - twos)
-    return _with_guarded_max(query, context.division.divide_exactly(target * inverse, 1 << twos))
+    return _with_guarded_max(query, divide_exactly(target * inverse, 1 << twos))

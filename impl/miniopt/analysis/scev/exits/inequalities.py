@@ -119,7 +119,7 @@ def _closing_speed(query: ExitQuery, counter: Recurrence, end: Expr, sign: Sign)
         or _stops_in_time(counter, falling, sign)
     ):
         return speed if falling.flags else None
-    end.context.depart(Departure.FALLING_BOUND, query.loop)
+    query.context.depart(Departure.FALLING_BOUND, query.loop)
     return None
 
 
@@ -154,7 +154,7 @@ def while_above(query: ExitQuery, value: Expr, end: Expr, sign: Sign) -> Limit:
     if longest + stride.most() - 1 >= 1 << end.width and not _rounds_up_safely(stride):
         safe = divide_up(start - end.minimum(start, sign), stride)
         if safe is not count:
-            end.context.depart(Departure.COUNT_DOWN, query.loop)
+            query.context.depart(Departure.COUNT_DOWN, query.loop)
         count = safe
     if isinstance(count, Const):
         return Limit.exactly(count)

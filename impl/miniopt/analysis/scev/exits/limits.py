@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.expressions.comparisons import Comparison
+from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Extension, Recurrence
 from miniopt.analysis.scev.proofs.prover import Prover
 from miniopt.analysis.scev.proofs.wrapping import Wrapping
@@ -88,6 +89,10 @@ class ExitQuery:
     compares_pointers: bool = False
 
     @property
+    def context(self) -> Context:
+        return self.prover.translator.context
+
+    @property
     def is_needed(self) -> bool:
         """Tells whether a defined run that leaves the loop has seen the test fail."""
         return self.control is not Control.PARTIAL
@@ -95,7 +100,7 @@ class ExitQuery:
     @property
     def must_fail(self) -> bool:
         """Tells whether every defined run sees the test fail."""
-        flow = self.prover.translator.context.flow
+        flow = self.context.flow
         return self.is_needed and flow.must_end(self.loop) and flow.has_no_abnormal_exits(self.loop)
 
     def guarded(self, expr: Expr) -> Expr:
@@ -132,6 +137,6 @@ class ExitQuery:
         """Adds flags that hold until the test first fails, which a joint exit may outlast."""
         flags |= recurrence.flags
         owner = recurrence.owner if self.control is Control.SOLE else object()
-        result = recurrence.context.algebra.recurrence(recurrence.operands, self.loop, flags, owner)
+        result = recurrence.context.recurrence(recurrence.operands, self.loop, flags, owner)
         assert isinstance(result, Recurrence)
         return result

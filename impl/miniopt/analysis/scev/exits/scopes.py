@@ -2,9 +2,11 @@
 
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.exits.simulation import determined_value, value_on_iteration
+from miniopt.analysis.scev.expressions.algebra import value_on
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, Unknown
 from miniopt.analysis.scev.ranges import NW
-from miniopt.analysis.scev.translation.translator import LARGEST_EXPRESSION, Translator
+from miniopt.analysis.scev.translation.cache import LARGEST_EXPRESSION
+from miniopt.analysis.scev.translation.translator import Translator
 from miniopt.ir import (
     BinaryOp,
     Call,
@@ -57,7 +59,7 @@ class Scopes:
                     expr = expr.rebuilt(resolved, expr.flags & NW)
                 if isinstance(expr, Recurrence) and expr.loop is loop and not loop.encloses(scope):
                     count = self._context.callbacks.exact_count(loop)
-                    return self._context.algebra.evaluate(expr, count) if count else expr
+                    return value_on(expr, count) if count else expr
                 return expr
         return expr.mapped(lambda operand: self.at_scope(operand, scope))
 

@@ -13,6 +13,7 @@ from miniopt.analysis.scev.exits.simulation import first_iteration_where
 from miniopt.analysis.scev.expressions.comparisons import Comparison, normalize
 from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.division import is_power_of_two
+from miniopt.analysis.scev.expressions.min_max import smallest
 from miniopt.analysis.scev.expressions.nodes import Const, Expr, Extension, Recurrence
 from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range
 from miniopt.analysis.shapes import logical_operands, width_of
@@ -169,7 +170,6 @@ def earliest(context: Context, limits: list[Limit], lazy: bool) -> Limit:
     if not bounds:
         return NO_LIMIT
     most = context.constant(min(b.value for b in bounds), max(b.width for b in bounds))
-    smallest = context.min_max.smallest
     counts = [limit.exact for limit in limits if limit.exact]
     return Limit(
         smallest(counts, lazy) if len(counts) == len(limits) else None,
@@ -249,7 +249,7 @@ def _with_flags_of_a_finite_loop(query: ExitQuery, stay: Comparison) -> Expr:
     if isinstance(counter.step, Const) and is_power_of_two(abs(counter.step.signed)):
         counter = query.with_flags(counter, NW)
     if extended:
-        return tested.context.intern(Extension, counter, tested.width, UNSIGNED)
+        return query.context.intern(Extension, counter, tested.width, UNSIGNED)
     # Past the wrap, a rising counter meets only lower values, which would not leave either.
     if predicate is sign.less and counter.flags & NW and counter.step.is_positive:
         return query.with_flags(counter, sign.flag)

@@ -1,13 +1,12 @@
 """Builds sums, products and recurrences in their normal form."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from itertools import pairwise, zip_longest
 from math import comb, factorial
-from typing import TYPE_CHECKING
 
 from miniopt.analysis.loops import Loop
+from miniopt.analysis.scev.expressions.context import Context
+from miniopt.analysis.scev.expressions.division import scaled_quotient
 from miniopt.analysis.scev.expressions.nodes import (
     Const,
     Expr,
@@ -23,20 +22,14 @@ from miniopt.analysis.scev.expressions.nodes import (
 )
 from miniopt.analysis.scev.ranges import NSW, NUW, NW, SIGNED, UNSIGNED, to_signed, trailing_zeros
 
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.expressions.context import Context
-
 # A product of recurrences with more operands than this stays a product, as in LLVM.
 _MAX_RECURRENCE_OPERANDS = 8
 
 Terms = tuple[Expr, ...]
 
 
-class Algebra:
+class Algebra(Context):
     """The `flags` that a caller passes must hold wherever the operands are defined."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
 
     def add(self, operands: Sequence[Expr], flags: int = 0) -> Expr:
         """This follows LLVM's `getAddExpr`."""
@@ -44,16 +37,16 @@ class Algebra:
         offset = sum([o.value for o in operands if isinstance(o, Const)]) % (1 << width)
         terms = in_order([o for o in operands if not isinstance(o, Const)])
         if offset or not terms:
-            terms = (self._context.constant(offset, width), *terms)
+            terms = (self.constant(offset, width), *terms)
         if len(terms) == 1:
             return terms[0]
         if len(terms) < len(operands):
             flags &= NUW  # the folded constants may have overflowed between themselves
-        node = self._context.existing(Sum, terms)
+        node = self.existing(Sum, terms)
         if node is None:
             if simpler := self._simplify_sum(terms, flags):
                 return simpler
-            node = self._context.intern(Sum, terms)
+            node = self.intern(Sum, terms)
         elif not flags & ~node.flags:
             return node
         node.learn(_strengthened_flags(Sum, terms, flags))
@@ -111,7 +104,7 @@ class Algebra:
                 )
                 first = [*fixed, recurrence.start]
                 # The flags hold for the start only if the first iteration is sure to happen.
-                sure = whole and self._context.flow.enters(definitions(first), loop)
+                sure = whole and self.flow.enters(definitions(first), loop)
                 start = self.add(first, whole if sure else 0)
                 kept = recurrence.flags & (whole | NW)
                 moved = recurrence.rebuilt((start, *recurrence.operands[1:]), kept)
@@ -140,16 +133,16 @@ class Algebra:
                 scale = scale * operand.value % (1 << width)
         factors = in_order([o for o in operands if scale and not isinstance(o, Const)])
         if scale != 1 or not factors:
-            factors = (self._context.constant(scale, width), *factors)
+            factors = (self.constant(scale, width), *factors)
         if len(factors) == 1:
             return factors[0]
         if len(factors) < len(operands):
             flags = 0
-        node = self._context.existing(Product, factors)
+        node = self.existing(Product, factors)
         if node is None:
             if simpler := self._simplify_product(factors, flags):
                 return simpler
-            node = self._context.intern(Product, factors)
+            node = self.intern(Product, factors)
         elif not flags & ~node.flags:
             return node
         node.learn(_strengthened_flags(Product, factors, flags))
@@ -170,7 +163,7 @@ class Algebra:
                 kept = recurrence.flags & (NW | NSW if negatable else NW)
                 return recurrence.rebuilt([-operand for operand in operands], kept)
             case (Const() as scale, Quotient() as quotient):
-                return self._context.division.scaled(quotient, scale)
+                return scaled_quotient(quotient, scale)
         if any(isinstance(factor, Product) for factor in factors):
             flat = [o for f in factors for o in (f.operands if isinstance(f, Product) else (f,))]
             return self.multiply(flat)
@@ -229,7 +222,7 @@ class Algebra:
             return self.recurrence(operands[:-1], loop)
         if isinstance(last, Recurrence) and last.loop is loop:
             return self.recurrence((*operands[:-1], *last.operands), loop)
-        node = self._context.intern(Recurrence, tuple(operands), loop, owner)
+        node = self.intern(Recurrence, tuple(operands), loop, owner)
         if len(operands) == 2:
             counts_up = flags & NW and operands[0].equals(0)
             if not flags & NUW and (flags & NSW or counts_up):
@@ -237,22 +230,23 @@ class Algebra:
             node.learn(flags)
         return node
 
-    def evaluate(self, recurrence: Recurrence, iteration: Expr) -> Expr:
-        """Returns the value on an iteration, which is unsigned and may have any width.
 
-        It follows `evaluateAtIteration`.
-        """
-        width = recurrence.width
-        terms = [recurrence.start, recurrence.operands[1] * iteration.resized(width)]
-        for k, operand in enumerate(recurrence.operands[2:], 2):
-            # C(n, k) is a falling product over k!. The odd part of k! has an inverse; the even
-            # part needs a true division, and so that many more bits.
-            twos = trailing_zeros(factorial(k), k)
-            wide = iteration.resized(width + twos)
-            falling = self.multiply([wide - i for i in range(k)])
-            inverse = pow(factorial(k) >> twos, -1, 1 << width)
-            terms.append(operand * (falling // (1 << twos)).resized(width) * inverse)
-        return self.add(terms)
+def value_on(recurrence: Recurrence, iteration: Expr) -> Expr:
+    """Returns the value on an iteration, which is unsigned and may have any width.
+
+    It follows `evaluateAtIteration`.
+    """
+    width = recurrence.width
+    terms = [recurrence.start, recurrence.operands[1] * iteration.resized(width)]
+    for k, operand in enumerate(recurrence.operands[2:], 2):
+        # C(n, k) is a falling product over k!. The odd part of k! has an inverse; the even
+        # part needs a true division, and so that many more bits.
+        twos = trailing_zeros(factorial(k), k)
+        wide = iteration.resized(width + twos)
+        falling = recurrence.context.multiply([wide - i for i in range(k)])
+        inverse = pow(factorial(k) >> twos, -1, 1 << width)
+        terms.append(operand * (falling // (1 << twos)).resized(width) * inverse)
+    return recurrence.context.add(terms)
 
 
 def _has_constant(expr: Expr) -> bool:

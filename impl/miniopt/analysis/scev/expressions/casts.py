@@ -1,9 +1,6 @@
 """Builds truncations and extensions, pushing each as far towards the leaves as is sound."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.division import as_remainder, is_power_of_two
 from miniopt.analysis.scev.expressions.multiples import min_trailing_zeros
 from miniopt.analysis.scev.expressions.nodes import (
@@ -19,23 +16,17 @@ from miniopt.analysis.scev.expressions.nodes import (
 )
 from miniopt.analysis.scev.ranges import NSW, NUW, SIGNED, UNSIGNED, Sign
 
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.expressions.context import Context
 
-
-class Casts:
+class Casts(Context):
     """Builds casts. One that could not be pushed inwards once stays as it is, to equal itself."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
 
     def truncate(self, source: Expr, width: int) -> Expr:
         """This follows LLVM's `getTruncateExpr`."""
-        if node := self._context.existing(Truncation, source, width):
+        if node := self.existing(Truncation, source, width):
             return node
         match source:
             case Const(value):
-                return self._context.constant(value, width)
+                return self.constant(value, width)
             case Truncation(inner):
                 return inner.resized(width)
             case Extension(inner, sign):
@@ -51,35 +42,34 @@ class Casts:
                 if new_casts < 2:
                     return source.rebuilt(narrow)
         if min_trailing_zeros(source) >= width:
-            return self._context.constant(0, width)
-        return self._context.intern(Truncation, source, width)
+            return self.constant(0, width)
+        return self.intern(Truncation, source, width)
 
     def extend(self, source: Expr, width: int, sign: Sign) -> Expr:
         """This follows LLVM's `getZeroExtendExpr` and `getSignExtendExpr`."""
         match source:
             case Const(value):
-                return self._context.constant(sign.read(value, source.width), width)
+                return self.constant(sign.read(value, source.width), width)
             case Extension(inner, first) if first is UNSIGNED or sign is SIGNED:
                 return inner.resized(width, first)
         return (
-            self._context.existing(Extension, source, width, sign)
+            self.existing(Extension, source, width, sign)
             or self._push(source, width, sign)
-            or self._context.intern(Extension, source, width, sign)
+            or self.intern(Extension, source, width, sign)
         )
 
     def _push(self, source: Expr, width: int, sign: Sign) -> Expr | None:
         """This follows LLVM's `getZeroExtendExprImpl` and `getSignExtendExprImpl`."""
-        algebra = self._context.algebra
         if sign is UNSIGNED and (pushed := self._push_unsigned(source, width)):
             return pushed
         match source:
             case Truncation(inner) if sign.fits(inner.least(sign), inner.most(sign), source.width):
                 return inner.resized(width, sign)
             case Recurrence(is_affine=True):
-                if pushed := self._context.callbacks.extend_recurrence(source, width, sign):
+                if pushed := self.callbacks.extend_recurrence(source, width, sign):
                     return pushed
             case Sum(terms) if source.flags & sign.flag:
-                return algebra.add([term.resized(width, sign) for term in terms], sign.flag)
+                return self.add([term.resized(width, sign) for term in terms], sign.flag)
             case Sum((Const(offset), *terms)):
                 if low := carry_free_bits(offset, terms):
                     return (source - low).resized(width, sign).plus(low, NUW | NSW)
@@ -94,7 +84,7 @@ class Casts:
             case Quotient(dividend, divisor):
                 return dividend.resized(width) // divisor.resized(width)
             case Product(factors) if source.flags & NUW:
-                return self._context.algebra.multiply([f.resized(width) for f in factors], NUW)
+                return self.multiply([f.resized(width) for f in factors], NUW)
             case Product((Const(scale), Truncation(whole))) if is_power_of_two(scale):
                 surviving = whole.resized(source.width - scale.bit_length() + 1)
                 return surviving.resized(width).times(scale, NUW)

@@ -185,7 +185,7 @@ def _by_shape(comparison: Comparison) -> bool:
     if isinstance(low, Recurrence) and isinstance(high, Recurrence):
         parallel = low.loop is high.loop and low.operands[1:] == high.operands[1:]
         return bool(parallel and low.flags & high.flags & sign.flag) and (
-            low.context.callbacks.holds(Comparison(predicate, low.start, high.start))
+            low.context.proves(predicate, low.start, high.start)
         )
     (x, a, low_flags), (y, b, high_flags) = _offset_from(low, sign), _offset_from(high, sign)
     # An unsigned sum that wraps only gets smaller, so the lower side needs no flag.

@@ -1,4 +1,4 @@
-"""The state that all expressions of one function share: the table of nodes and their builders."""
+"""The state that all expressions of one function share, above all the table of nodes."""
 
 from collections.abc import Hashable
 from typing import Any, TypeVar
@@ -7,14 +7,12 @@ from miniopt.analysis.known_bits import BitAnalysis, KnownBits
 from miniopt.analysis.loops import Loop, LoopInfo
 from miniopt.analysis.scev.addresses import placement_of
 from miniopt.analysis.scev.departures import Departure
-from miniopt.analysis.scev.expressions.algebra import Algebra
 from miniopt.analysis.scev.expressions.callbacks import Callbacks
-from miniopt.analysis.scev.expressions.casts import Casts
-from miniopt.analysis.scev.expressions.division import Division
-from miniopt.analysis.scev.expressions.min_max import MinMaxBuilder
-from miniopt.analysis.scev.expressions.nodes import Const, Expr, Recurrence, Unknown
+from miniopt.analysis.scev.expressions.comparisons import Comparison
+from miniopt.analysis.scev.expressions.nodes import Const, Expr, Factory, Recurrence, Unknown
 from miniopt.analysis.scev.flow import Flow
-from miniopt.ir import PTR, Argument, Cast, ConstantExpr, Function, IntType, Type, Value
+from miniopt.analysis.scev.ranges import Range, Sign
+from miniopt.ir import PTR, Argument, Cast, ConstantExpr, Function, IntType, Predicate, Type, Value
 
 _E = TypeVar("_E", bound=Expr)
 
@@ -33,7 +31,7 @@ class _Nesting:
         self.depth -= 1
 
 
-class Context:
+class Context(Factory):
     """Interns the expressions of one function. It is valid while the function is unchanged."""
 
     callbacks: Callbacks
@@ -44,8 +42,6 @@ class Context:
         self.dominators = self.loops.dominators
         self.bits = BitAnalysis(function, self.dominators)
         self.flow = Flow(function, self.loops, self.bits)
-        self.algebra, self.division = Algebra(self), Division(self)
-        self.min_max, self.casts = MinMaxBuilder(self), Casts(self)
         self.departures: dict[tuple[Departure, Loop], None] = {}
         self.dependents: dict[Loop, list[Expr]] = {}
         """This lists, for each loop, the nodes that contain one of its recurrences."""
@@ -121,6 +117,12 @@ class Context:
         ):
             return self.bits.known(value, self.function.entry.instructions[0]).trailing_zeros
         return self.known_bits(value).trailing_zeros
+
+    def range_of(self, expr: Expr, sign: Sign) -> Range:
+        return self.callbacks.range_of(expr, sign)
+
+    def proves(self, predicate: Predicate, lhs: Expr, rhs: Expr) -> bool:
+        return self.callbacks.holds(Comparison(predicate, lhs, rhs))
 
     def depart(self, departure: Departure, loop: Loop) -> None:
         self.departures[departure, loop] = None

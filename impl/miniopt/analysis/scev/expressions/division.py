@@ -1,10 +1,8 @@
 """Builds unsigned quotients and remainders."""
 
-from __future__ import annotations
-
 from math import gcd
-from typing import TYPE_CHECKING
 
+from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.multiples import min_trailing_zeros
 from miniopt.analysis.scev.expressions.nodes import (
     Const,
@@ -18,9 +16,6 @@ from miniopt.analysis.scev.expressions.nodes import (
     split_scale,
 )
 from miniopt.analysis.scev.ranges import NUW, NW, UNSIGNED
-
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.expressions.context import Context
 
 
 def is_power_of_two(value: int) -> bool:
@@ -50,19 +45,46 @@ def as_remainder(expr: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
-class Division:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+def divide_exactly(dividend: Expr, divisor: int) -> Expr:
+    """Divides a value that is known to be a multiple of the divisor.
 
+    It follows `getUDivExactExpr`.
+    """
+    scale, factors = split_scale(dividend)
+    common = gcd(scale, divisor)
+    if isinstance(dividend, Product) and dividend.flags & NUW and common > 1:
+        dividend = dividend.rebuilt((dividend.constant(scale // common), *factors))
+        divisor //= common
+    return dividend // divisor
+
+
+def scaled_quotient(quotient: Quotient, scale: Const) -> Expr | None:
+    """Multiplies a quotient by cancelling powers of two, if the division loses no bits.
+
+    It follows `getMulExpr`.
+    """
+    divisor, size = quotient.divisor, abs(scale.signed)
+    if not isinstance(divisor, Const) or size == 1:
+        return None
+    if not (is_power_of_two(size) and is_power_of_two(divisor.value)):
+        return None
+    if 1 << min_trailing_zeros(quotient.dividend) < divisor.value:
+        return None
+    if size >= divisor.value:
+        return quotient.dividend * (scale.signed // divisor.value)
+    return quotient.dividend // (divisor.value // size) * (scale.signed // size)
+
+
+class Division(Context):
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         """This follows LLVM's `getUDivExpr`."""
         if divisor.equals(1) or dividend.equals(0):
             return dividend
-        if node := self._context.existing(Quotient, dividend, divisor):
+        if node := self.existing(Quotient, dividend, divisor):
             return node
         by = divisor.value if isinstance(divisor, Const) else 0
         simpler = self._by_constant(dividend, by) if by else None
-        return simpler or self._context.intern(Quotient, dividend, divisor)
+        return simpler or self.intern(Quotient, dividend, divisor)
 
     def _by_constant(self, dividend: Expr, divisor: int) -> Expr | None:
         match dividend:
@@ -72,12 +94,12 @@ class Division:
                 both = first * divisor
                 return dividend.constant(0) if both >> dividend.width else inner // both
             case Recurrence((start, Const(step))) if step % divisor == 0:
-                if self._context.callbacks.never_wraps(dividend, UNSIGNED):
+                if self.callbacks.never_wraps(dividend, UNSIGNED):
                     return dividend.rebuilt((start // divisor, start.constant(step // divisor)), NW)
             case Recurrence((Const(first) as start, Const(step))) if (
                 divisor % step == 0 and first % step
             ):
-                if self._context.callbacks.never_wraps(dividend, UNSIGNED):
+                if self.callbacks.never_wraps(dividend, UNSIGNED):
                     aligned = start - first % step, start.constant(step)
                     return dividend.rebuilt(aligned, NW) // divisor
             case Product(factors) if dividend.flags & NUW:
@@ -89,34 +111,6 @@ class Division:
                 if len(parts) == len(terms):
                     return dividend.rebuilt(parts)
         return None
-
-    def divide_exactly(self, dividend: Expr, divisor: int) -> Expr:
-        """Divides a value that is known to be a multiple of the divisor.
-
-        It follows `getUDivExactExpr`.
-        """
-        scale, factors = split_scale(dividend)
-        common = gcd(scale, divisor)
-        if isinstance(dividend, Product) and dividend.flags & NUW and common > 1:
-            dividend = dividend.rebuilt((dividend.constant(scale // common), *factors))
-            divisor //= common
-        return dividend // divisor
-
-    def scaled(self, quotient: Quotient, scale: Const) -> Expr | None:
-        """Multiplies a quotient by cancelling powers of two, if the division loses no bits.
-
-        It follows `getMulExpr`.
-        """
-        divisor, size = quotient.divisor, abs(scale.signed)
-        if not isinstance(divisor, Const) or size == 1:
-            return None
-        if not (is_power_of_two(size) and is_power_of_two(divisor.value)):
-            return None
-        if 1 << min_trailing_zeros(quotient.dividend) < divisor.value:
-            return None
-        if size >= divisor.value:
-            return quotient.dividend * (scale.signed // divisor.value)
-        return quotient.dividend // (divisor.value // size) * (scale.signed // size)
 
     def remainder(self, dividend: Expr, divisor: Expr) -> Expr:
         """This follows LLVM's `getURemExpr`."""

@@ -1,11 +1,9 @@
 """Builds minima and maxima."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from miniopt.analysis.scev.expressions.comparisons import Comparison, is_evident
+from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.nodes import (
     Const,
     Expr,
@@ -19,15 +17,19 @@ from miniopt.analysis.scev.expressions.nodes import (
 )
 from miniopt.ir import Predicate
 
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.expressions.context import Context
+
+def smallest(counts: Sequence[Expr], sequential: bool) -> Expr:
+    """Builds the unsigned minimum of values of any widths.
+
+    It follows `getUMinFromMismatchedTypes`.
+    """
+    width = max(count.width for count in counts)
+    kind = MinMaxKind.UMIN_SEQ if sequential else MinMaxKind.UMIN
+    return counts[0].context.extremum(kind, [count.resized(width) for count in counts])
 
 
-class MinMaxBuilder:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-
-    def build(self, kind: MinMaxKind, operands: Sequence[Expr]) -> Expr:
+class MinMaxBuilder(Context):
+    def extremum(self, kind: MinMaxKind, operands: Sequence[Expr]) -> Expr:
         """This follows LLVM's `getMinMaxExpr` and `getSequentialMinMaxExpr`."""
         flat: list[Expr] = []
         for operand in operands:
@@ -35,23 +37,14 @@ class MinMaxBuilder:
             flat += operand.operands if nested else (operand,)
         flat = list(dict.fromkeys(flat))
         kept = self._prune_sequence(flat) if kind is MinMaxKind.UMIN_SEQ else _prune(kind, flat)
-        return kept[0] if len(kept) == 1 else self._context.intern(MinMax, kind, tuple(kept))
-
-    def smallest(self, counts: Sequence[Expr], sequential: bool) -> Expr:
-        """Builds the unsigned minimum of values of any widths.
-
-        It follows `getUMinFromMismatchedTypes`.
-        """
-        width = max(count.width for count in counts)
-        kind = MinMaxKind.UMIN_SEQ if sequential else MinMaxKind.UMIN
-        return self.build(kind, [count.resized(width) for count in counts])
+        return kept[0] if len(kept) == 1 else self.intern(MinMax, kind, tuple(kept))
 
     def complement(self, expr: Expr) -> Expr:
         """Builds ~expr, and turns ~min(~a, ~b) into max(a, b). It follows `getNotSCEV`."""
         if isinstance(expr, MinMax) and expr.kind is not MinMaxKind.UMIN_SEQ:
             plain = [inner for operand in expr.operands if (inner := _complemented(operand))]
             if len(plain) == len(expr.operands):
-                return self.build(MinMaxKind.of(expr.kind.sign, not expr.kind.greatest), plain)
+                return self.extremum(MinMaxKind.of(expr.kind.sign, not expr.kind.greatest), plain)
         return expr.constant(-1) - expr
 
     def _prune_sequence(self, operands: list[Expr]) -> list[Expr]:
@@ -73,7 +66,7 @@ class MinMaxBuilder:
         It follows `impliesPoison`.
         """
         if isinstance(expr, Unknown):
-            return set() if self._context.flow.is_never_poison(expr.value) else {expr}
+            return set() if self.flow.is_never_poison(expr.value) else {expr}
         if surely and isinstance(expr, MinMax) and expr.kind is MinMaxKind.UMIN_SEQ:
             return set()
         return set().union(*(self._poisons(operand, surely) for operand in expr.operands))

@@ -6,16 +6,15 @@ defined, so they are no part of its identity and may be added at any time.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from miniopt.analysis.loops import Loop
+from miniopt.analysis.dominators import DominatorTree
+from miniopt.analysis.loops import Loop, LoopInfo
 from miniopt.analysis.scev.ranges import NW, SIGNED, UNSIGNED, Range, Sign, to_signed
-from miniopt.ir import Argument, Block, Instruction, PointerType, Value
-
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.expressions.context import Context
+from miniopt.ir import Argument, Block, Instruction, PointerType, Predicate, Type, Value
 
 _NO_LEAVES: frozenset[Any] = frozenset()
 
@@ -38,13 +37,55 @@ class MinMaxKind(Enum):
         self.greatest = rank < 10
 
 
+class Factory(ABC):
+    """This is what a node needs of the context that made it. `builders.Builders` implements it."""
+
+    loops: LoopInfo
+    dominators: DominatorTree
+
+    @abstractmethod
+    def width_of(self, type: Type) -> int: ...
+    @abstractmethod
+    def position(self, loop: Loop) -> int: ...
+    @abstractmethod
+    def trailing_zeros(self, value: Value) -> int: ...
+    @abstractmethod
+    def range_of(self, expr: Expr, sign: Sign) -> Range: ...
+    @abstractmethod
+    def proves(self, predicate: Predicate, lhs: Expr, rhs: Expr) -> bool: ...
+    @abstractmethod
+    def constant(self, value: int, width: int) -> Const: ...
+    @abstractmethod
+    def add(self, operands: Sequence[Expr], flags: int = 0) -> Expr: ...
+    @abstractmethod
+    def subtract(self, a: Expr, b: Expr, flags: int = 0) -> Expr: ...
+    @abstractmethod
+    def multiply(self, operands: Sequence[Expr], flags: int = 0) -> Expr: ...
+    @abstractmethod
+    def recurrence(
+        self, operands: Sequence[Expr], loop: Loop, flags: int = 0, owner: Hashable = None
+    ) -> Expr: ...
+    @abstractmethod
+    def divide(self, dividend: Expr, divisor: Expr) -> Expr: ...
+    @abstractmethod
+    def remainder(self, dividend: Expr, divisor: Expr) -> Expr: ...
+    @abstractmethod
+    def extremum(self, kind: MinMaxKind, operands: Sequence[Expr]) -> Expr: ...
+    @abstractmethod
+    def complement(self, expr: Expr) -> Expr: ...
+    @abstractmethod
+    def truncate(self, source: Expr, width: int) -> Expr: ...
+    @abstractmethod
+    def extend(self, source: Expr, width: int, sign: Sign) -> Expr: ...
+
+
 class Expr:
     """An expression, like LLVM's `SCEV`. Its operators simplify, and take an int for a constant."""
 
     flags = 0
 
     def __init__(
-        self, context: Context, width: int, operands: tuple[Expr, ...], *rank: Any
+        self, context: Factory, width: int, operands: tuple[Expr, ...], *rank: Any
     ) -> None:
         self.context = context
         self.width = width
@@ -81,49 +122,49 @@ class Expr:
         return self.context.constant(value, self.width) if isinstance(value, int) else value
 
     def plus(self, other: Expr | int, flags: int = 0) -> Expr:
-        return self.context.algebra.add((self, self.constant(other)), flags)
+        return self.context.add((self, self.constant(other)), flags)
 
     def times(self, other: Expr | int, flags: int = 0) -> Expr:
-        return self.context.algebra.multiply((self, self.constant(other)), flags)
+        return self.context.multiply((self, self.constant(other)), flags)
 
     __add__, __mul__ = plus, times
 
     def __sub__(self, other: Expr | int) -> Expr:
         if isinstance(other, int):
             return self.plus(-other)
-        return self.context.algebra.subtract(self, other)
+        return self.context.subtract(self, other)
 
     def __neg__(self) -> Expr:
         return self.times(-1)
 
     def __invert__(self) -> Expr:
-        return self.context.min_max.complement(self)
+        return self.context.complement(self)
 
     def __floordiv__(self, other: Expr | int) -> Expr:
-        return self.context.division.divide(self, self.constant(other))
+        return self.context.divide(self, self.constant(other))
 
     def __mod__(self, other: Expr | int) -> Expr:
-        return self.context.division.remainder(self, self.constant(other))
+        return self.context.remainder(self, self.constant(other))
 
     def minimum(self, other: Expr | int, sign: Sign = UNSIGNED) -> Expr:
-        return self.context.min_max.build(MinMaxKind.of(sign, False), (self, self.constant(other)))
+        return self.context.extremum(MinMaxKind.of(sign, False), (self, self.constant(other)))
 
     def maximum(self, other: Expr | int, sign: Sign = UNSIGNED) -> Expr:
-        return self.context.min_max.build(MinMaxKind.of(sign, True), (self, self.constant(other)))
+        return self.context.extremum(MinMaxKind.of(sign, True), (self, self.constant(other)))
 
     def resized(self, width: int, sign: Sign = UNSIGNED) -> Expr:
         """This follows LLVM's `getTruncateOrZeroExtend` and `getTruncateOrSignExtend`."""
         if width == self.width:
             return self
         if width < self.width:
-            return self.context.casts.truncate(self, width)
-        return self.context.casts.extend(self, width, sign)
+            return self.context.truncate(self, width)
+        return self.context.extend(self, width, sign)
 
     def range(self, sign: Sign) -> Range:
         """Returns a range that holds the value, chosen to be tight when read with this sign."""
         found = self.ranges.get(sign)
         if found is None:
-            found = self.ranges[sign] = self.context.callbacks.range_of(self, sign)
+            found = self.ranges[sign] = self.context.range_of(self, sign)
         return found
 
     def least(self, sign: Sign = UNSIGNED) -> int:
@@ -190,7 +231,7 @@ class Expr:
 class Const(Expr):
     __match_args__ = ("value",)
 
-    def __init__(self, context: Context, value: int, width: int) -> None:
+    def __init__(self, context: Factory, value: int, width: int) -> None:
         super().__init__(context, width, (), 0, value)
         self.value = value
         self.signed = to_signed(value, width)
@@ -202,7 +243,7 @@ class Unknown(Expr):
 
     __match_args__ = ("value",)
 
-    def __init__(self, context: Context, value: Value, serial: int) -> None:
+    def __init__(self, context: Factory, value: Value, serial: int) -> None:
         self.value = value
         self.is_pointer = isinstance(value.type, PointerType)
         match value:
@@ -231,7 +272,7 @@ def _opcode_rank(opcode: str) -> int:
 class Truncation(Expr):
     __match_args__ = ("source",)
 
-    def __init__(self, context: Context, source: Expr, width: int) -> None:
+    def __init__(self, context: Factory, source: Expr, width: int) -> None:
         super().__init__(context, width, (source,), 1)
         self.source = source
 
@@ -242,7 +283,7 @@ class Truncation(Expr):
 class Extension(Expr):
     __match_args__ = ("source", "sign")
 
-    def __init__(self, context: Context, source: Expr, width: int, sign: Sign) -> None:
+    def __init__(self, context: Factory, source: Expr, width: int, sign: Sign) -> None:
         super().__init__(context, width, (source,), 2 + sign.is_signed)
         self.source = source
         self.sign = sign
@@ -256,11 +297,11 @@ class Sum(Expr):
 
     __match_args__ = ("operands",)
 
-    def __init__(self, context: Context, operands: tuple[Expr, ...]) -> None:
+    def __init__(self, context: Factory, operands: tuple[Expr, ...]) -> None:
         super().__init__(context, operands[0].width, operands, 4)
 
     def rebuilt(self, operands: Sequence[Expr]) -> Expr:
-        return self.context.algebra.add(operands)
+        return self.context.add(operands)
 
 
 class Product(Expr):
@@ -268,11 +309,11 @@ class Product(Expr):
 
     __match_args__ = ("operands",)
 
-    def __init__(self, context: Context, operands: tuple[Expr, ...]) -> None:
+    def __init__(self, context: Factory, operands: tuple[Expr, ...]) -> None:
         super().__init__(context, operands[0].width, operands, 5)
 
     def rebuilt(self, operands: Sequence[Expr]) -> Expr:
-        return self.context.algebra.multiply(operands)
+        return self.context.multiply(operands)
 
 
 class Quotient(Expr):
@@ -280,7 +321,7 @@ class Quotient(Expr):
 
     __match_args__ = ("dividend", "divisor")
 
-    def __init__(self, context: Context, dividend: Expr, divisor: Expr) -> None:
+    def __init__(self, context: Factory, dividend: Expr, divisor: Expr) -> None:
         super().__init__(context, dividend.width, (dividend, divisor), 6)
         self.dividend, self.divisor = dividend, divisor
 
@@ -298,7 +339,7 @@ class Recurrence(Expr):
     __match_args__ = ("operands", "loop")
 
     def __init__(
-        self, context: Context, operands: tuple[Expr, ...], loop: Loop, owner: Hashable
+        self, context: Factory, operands: tuple[Expr, ...], loop: Loop, owner: Hashable
     ) -> None:
         super().__init__(context, operands[0].width, operands, 7, -context.position(loop))
         self.loop = loop
@@ -309,7 +350,7 @@ class Recurrence(Expr):
 
     def rebuilt(self, operands: Sequence[Expr], flags: int = 0) -> Expr:
         owner = self.owner if flags else None
-        return self.context.algebra.recurrence(operands, self.loop, flags, owner)
+        return self.context.recurrence(operands, self.loop, flags, owner)
 
     def learn(self, flags: int) -> None:
         if flags & ~self.flags:
@@ -324,12 +365,12 @@ class Recurrence(Expr):
 class MinMax(Expr):
     __match_args__ = ("kind", "operands")
 
-    def __init__(self, context: Context, kind: MinMaxKind, operands: tuple[Expr, ...]) -> None:
+    def __init__(self, context: Factory, kind: MinMaxKind, operands: tuple[Expr, ...]) -> None:
         super().__init__(context, operands[0].width, operands, kind.value)
         self.kind = kind
 
     def rebuilt(self, operands: Sequence[Expr]) -> Expr:
-        return self.context.min_max.build(self.kind, operands)
+        return self.context.extremum(self.kind, operands)
 
 
 def in_order(operands: Sequence[Expr]) -> tuple[Expr, ...]:

@@ -23,7 +23,7 @@ from miniopt.analysis.scev.translation.translator import Translator
 
 class Bounds:
     def __init__(self, translator: Translator) -> None:
-        self._unknowns = Unknowns(translator)
+        self._unknowns, self._context = Unknowns(translator), translator.context
 
     def range_of(self, expr: Expr, sign: Sign) -> Range:
         """Computes the range, which `Expr.range` then caches. It follows `getRangeRef`."""
@@ -82,7 +82,7 @@ class Bounds:
             limits.append(Range.spanning(width, start.least(SIGNED), SIGNED.highest(width)))
         elif recurrence.flags & NSW and step.most(SIGNED) <= 0:
             limits.append(Range.spanning(width, SIGNED.lowest(width), start.most(SIGNED)))
-        most = recurrence.context.callbacks.max_count(recurrence.loop)
+        most = self._context.callbacks.max_count(recurrence.loop)
         if most is not None:
             origin = start.range(SIGNED)
             down, up = (_swept(origin, s * most.value) for s in step.range(SIGNED).extent(SIGNED))

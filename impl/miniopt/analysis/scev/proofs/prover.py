@@ -93,7 +93,7 @@ class Prover:
         if count := self._context.callbacks.latch_count(loop):
             steps = count.constant(0), count.constant(1)
             # The loop may be left early, but never outlives the count.
-            counter = self._context.algebra.recurrence(steps, loop, NUW)
+            counter = self._context.recurrence(steps, loop, NUW)
             yield Comparison(Predicate.ULT, counter, count)
 
     def guards(self, loop: Loop) -> Guards:

@@ -120,7 +120,7 @@ class Wrapping:
         if not isinstance(start, Sum) or step not in start.operands:
             return None
         rest = [term for term in start.operands if term is not step]
-        before = self._context.algebra.add(rest, start.flags & NUW)
+        before = self._context.add(rest, start.flags & NUW)
         if start.flags & sign.flag and len(rest) == 1:
             return before
         earlier = self._context.existing(Recurrence, (before, step), narrow.loop, narrow.owner)

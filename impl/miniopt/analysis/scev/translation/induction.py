@@ -1,17 +1,11 @@
 """Recognizes the phis of a loop's header that are recurrences."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.loops import Loop
 from miniopt.analysis.scev.expressions.nodes import Expr, Recurrence, Sum, Unknown
 from miniopt.analysis.scev.ranges import NSW, NUW, NW
+from miniopt.analysis.scev.translation.cache import Translations
 from miniopt.analysis.shapes import other_operand
 from miniopt.ir import BinaryOp, Branch, GetElementPtr, Instruction, Phi, Select, Value
-
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.translation.translator import Translator
 
 _FLAG_BITS = {"nuw": NUW, "nsw": NSW, "disjoint": NUW | NSW, "inbounds": NSW, "nusw": NSW}
 
@@ -24,13 +18,13 @@ def wrap_flags(instruction: Instruction) -> int:
     return flags
 
 
-def induction_variable(translator: Translator, phi: Phi, loop: Loop) -> Expr | None:
+def induction_variable(translator: Translations, phi: Phi, loop: Loop) -> Expr | None:
     """This follows LLVM's `createAddRecFromPHI`."""
     starts = {value for value, block in phi.incoming if block not in loop}
     updates = {value for value, block in phi.incoming if block in loop}
     if len(starts) != 1 or len(updates) != 1:
         return None
-    (start,), (update,), algebra = starts, updates, translator.context.algebra
+    (start,), (update,) = starts, updates
     added = _addend(update, phi)
     if added and loop.is_invariant(added):
         return _stepping(translator, phi, loop, translator.of(start), translator.of(added), update)
@@ -40,7 +34,7 @@ def induction_variable(translator: Translator, phi: Phi, loop: Loop) -> Expr | N
     if isinstance(following, Sum) and itself in following.operands:
         terms = [term for term in following.operands if term is not itself]
         taken = [_on_back_edge(translator, term, loop) for term in terms]
-        step = algebra.add(taken)
+        step = translator.context.add(taken)
         if step.is_invariant(loop) or (isinstance(step, Recurrence) and step.loop is loop):
             translator.forget_unknown(phi)
             return _stepping(
@@ -52,7 +46,7 @@ def induction_variable(translator: Translator, phi: Phi, loop: Loop) -> Expr | N
     return None
 
 
-def _on_back_edge(translator: Translator, expr: Expr, loop: Loop) -> Expr:
+def _on_back_edge(translator: Translations, expr: Expr, loop: Loop) -> Expr:
     """Puts in the value that the latch's condition has whenever the loop goes on.
 
     It follows `SCEVBackedgeConditionFolder`.
@@ -76,7 +70,7 @@ def _addend(update: Value, phi: Phi) -> Value | None:
 
 
 def _stepping(
-    translator: Translator,
+    translator: Translations,
     phi: Phi,
     loop: Loop,
     start: Expr,
@@ -93,17 +87,17 @@ def _stepping(
         return None
     flags = _update_flags(update, phi, step)
     context = translator.context
-    flow, algebra = context.flow, context.algebra
+    flow = context.flow
     checked = (
         bool(flags) and isinstance(update, Instruction) and flow.poison_causes_ub(update, loop)
     )
     # LLVM gives the flags to every recurrence of this shape, though this one may be unused poison.
     owner = phi if flags and not checked and not flow.poison_causes_ub(phi, loop) else None
-    result = translator.record(phi, algebra.recurrence((start, step), loop, flags, owner))
+    result = translator.record(phi, context.recurrence((start, step), loop, flags, owner))
     if isinstance(result, Recurrence) and result.is_affine:
         context.callbacks.infer_wrap_flags(result)
         if checked and always_steps:
-            algebra.recurrence((start + step, step), loop, flags)
+            context.recurrence((start + step, step), loop, flags)
     return result
 
 

@@ -1,9 +1,5 @@
 """Reads selects, and the phis that act as selects, as minima and maxima."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from miniopt.analysis.scev.expressions.comparisons import Comparison
 from miniopt.analysis.scev.expressions.nodes import (
     Const,
@@ -13,6 +9,7 @@ from miniopt.analysis.scev.expressions.nodes import (
     MinMaxKind,
 )
 from miniopt.analysis.scev.ranges import UNSIGNED
+from miniopt.analysis.scev.translation.cache import Translations
 from miniopt.analysis.shapes import is_same_operation
 from miniopt.ir import (
     I1,
@@ -26,11 +23,8 @@ from miniopt.ir import (
     Value,
 )
 
-if TYPE_CHECKING:
-    from miniopt.analysis.scev.translation.translator import Translator
 
-
-def merged(translator: Translator, phi: Phi) -> Expr | None:
+def merged(translator: Translations, phi: Phi) -> Expr | None:
     """Translates a phi that is no induction variable.
 
     It follows `createNodeForPHI` and `createNodeFromSelectLikePHI`.
@@ -66,7 +60,7 @@ def merged(translator: Translator, phi: Phi) -> Expr | None:
 
 
 def selected(
-    translator: Translator, condition: Value, if_true: Value, if_false: Value
+    translator: Translations, condition: Value, if_true: Value, if_false: Value
 ) -> Expr | None:
     """This follows LLVM's `createNodeForSelectOrPHI` and `createNodeForSelectOrPHIViaUMinSeq`."""
     if isinstance(condition, ConstantInt):
@@ -83,7 +77,7 @@ def selected(
         if isinstance(fixed, ConstantInt):
             taken, base = translator.of(condition), translator.of(fixed)
             rest = ~taken if negate else taken, translator.of(varying) - base
-            return base + translator.context.min_max.build(MinMaxKind.UMIN_SEQ, rest)
+            return base + translator.context.extremum(MinMaxKind.UMIN_SEQ, rest)
     return None
 
 
@@ -108,7 +102,7 @@ def _by_zero_test(tested: Expr, if_zero: Expr, otherwise: Expr) -> Expr | None:
     if isinstance(floor, Const) and floor.value <= 1:
         return wide.maximum(floor) + offset
     if if_zero.equals(0) and _is_capped_by(otherwise, tested):
-        return tested.context.min_max.build(MinMaxKind.UMIN_SEQ, (wide, otherwise))
+        return tested.context.extremum(MinMaxKind.UMIN_SEQ, (wide, otherwise))
     return None
 
 

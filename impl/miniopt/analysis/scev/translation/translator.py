@@ -4,19 +4,16 @@ from collections.abc import Callable
 
 from miniopt.analysis.effects import argument_attributes, intrinsic_name
 from miniopt.analysis.folding import MIN_MAX_INTRINSICS
-from miniopt.analysis.loops import Loop
-from miniopt.analysis.scev.expressions.comparisons import Comparison
-from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.nodes import (
     Expr,
     Extension,
     Product,
-    Recurrence,
     definitions,
     split_scale,
 )
 from miniopt.analysis.scev.ranges import NSW, NUW, SIGNED, UNSIGNED, trailing_zeros
 from miniopt.analysis.scev.translation import selects
+from miniopt.analysis.scev.translation.cache import Translations
 from miniopt.analysis.scev.translation.induction import induction_variable, wrap_flags
 from miniopt.analysis.tables import has_fixed_size
 from miniopt.ir import (
@@ -28,7 +25,6 @@ from miniopt.ir import (
     ConstantInt,
     ExtractValue,
     GetElementPtr,
-    ICmp,
     Instruction,
     Phi,
     Select,
@@ -39,16 +35,8 @@ from miniopt.ir import (
     member_type,
 )
 
-# A value whose expression has more nodes stays unknown, which bounds the work on each value.
-LARGEST_EXPRESSION = 160
 
-
-class Translator:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self._known: dict[Value, Expr] = {}
-        self._dependents: dict[Loop | Value, list[Value]] = {}
-
+class Translator(Translations):
     def of(self, value: Value) -> Expr:
         """Returns the expression of a value, whose type must have a width. It follows `getSCEV`."""
         if found := self._known.get(value):
@@ -60,35 +48,6 @@ class Translator:
         with self.context.deeper():
             self._prepare_operands(value)
             return self._known.get(value) or self.record(value, self._translate(value))
-
-    def comparison(self, test: ICmp, truth: bool) -> Comparison | None:
-        """Returns the comparison that holds when the test gives that answer."""
-        if not self.context.width_of(test.lhs.type):
-            return None
-        predicate = test.predicate if truth else test.predicate.inverse
-        return Comparison(predicate, self.of(test.lhs), self.of(test.rhs))
-
-    def record(self, value: Value, expr: Expr | None) -> Expr:
-        if expr is None or expr.size > LARGEST_EXPRESSION:
-            expr = self.context.unknown(value)
-        self._known[value] = expr
-        for leaf in expr.leaves:
-            source = leaf.loop if isinstance(leaf, Recurrence) else leaf.value
-            self._dependents.setdefault(source, []).append(value)
-        return expr
-
-    def forget(self, source: Loop | Value) -> None:
-        """Drops the expressions that contain a loop's recurrences, or one unknown.
-
-        It follows `forgetMemoizedResults`.
-        """
-        for value in self._dependents.pop(source, ()):
-            self._known.pop(value, None)
-
-    def forget_unknown(self, phi: Phi) -> None:
-        """Drops all that took the phi for an unknown, now that it is known to be a recurrence."""
-        self.forget(phi)
-        self.context.callbacks.forget_counts(phi)
 
     def _leaf(self, value: Value) -> Expr:
         if isinstance(value, Zero):
@@ -162,7 +121,7 @@ class Translator:
 
     def _arithmetic(self, opcode: str, a: Expr, b: Expr, flags: int) -> Expr:
         if opcode == "sub":
-            return self.context.algebra.subtract(a, b, flags)
+            return self.context.subtract(a, b, flags)
         return a.plus(b, flags) if opcode == "add" else a.times(b, flags)
 
     def _binary(self, operation: BinaryOp) -> Expr | None:
@@ -244,7 +203,7 @@ class Translator:
         match cast:
             case Cast("sext", BinaryOp("sub", lhs, rhs) as difference) if "nsw" in difference.flags:
                 a, b = (self.of(side).resized(width, SIGNED) for side in (lhs, rhs))
-                return self.context.algebra.subtract(a, b, NSW)
+                return self.context.subtract(a, b, NSW)
             case Cast("sext", source):
                 return self.of(source).resized(width, SIGNED)
             case Cast("trunc" | "zext" | "bitcast" | "ptrtoint" | "ptrtoaddr", source):
@@ -268,7 +227,7 @@ class Translator:
                 offsets.append(base.constant(layout.field_offsets(outer)[field]))
             else:
                 offsets.append(index.times(layout.size_of(indexed), flags))
-        offset = self.context.algebra.add(offsets[1:] or offsets, flags)
+        offset = self.context.add(offsets[1:] or offsets, flags)
         forwards = flags & NUW or (flags & NSW and offset.is_non_negative)
         return base.plus(offset, NUW if forwards else 0)
 

@@ -1,0 +1,140 @@
+"""Picks the rules for an instruction. They call it back to simplify expressions not in the IR."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from miniopt.analysis.folding import fold, fold_binary, fold_compare
+from miniopt.analysis.shapes import equals, is_integer
+from miniopt.analysis.tables import address_of, read_table
+from miniopt.ir import (
+    COMMUTATIVE_OPCODES,
+    NO_FLAGS,
+    BinaryOp,
+    Call,
+    Cast,
+    Constant,
+    ExtractValue,
+    Flags,
+    Freeze,
+    GetElementPtr,
+    ICmp,
+    InsertValue,
+    Instruction,
+    Load,
+    Phi,
+    Poison,
+    Predicate,
+    Select,
+    Value,
+    zero,
+)
+from miniopt.ir.opcodes import DIVISION_OPCODES, SHIFT_OPCODES
+from miniopt.transforms.instsimplify import (
+    arithmetic,
+    calls,
+    compares,
+    logic,
+    regrouping,
+    selects,
+    shifts,
+)
+from miniopt.transforms.instsimplify.simplifier import Simplifier
+
+_RULES = {
+    "add": arithmetic.add,
+    "sub": arithmetic.subtract,
+    "mul": arithmetic.multiply,
+    **dict.fromkeys(DIVISION_OPCODES, arithmetic.divide),
+    **dict.fromkeys(SHIFT_OPCODES, shifts.shift),
+    **dict.fromkeys(("and", "or"), logic.and_or),
+    "xor": logic.exclusive_or,
+}
+
+
+class RuleSimplifier(Simplifier):
+    __slots__ = ()
+
+    def instruction(self, item: Instruction, operands: Sequence[Value] = ()) -> Value | None:
+        """Returns what the instruction simplifies to on `operands`, by default its own.
+
+        It follows `simplifyInstructionWithOperands`.
+        """
+        operands = operands or item.operands
+        match item, operands:
+            case BinaryOp(opcode), [lhs, rhs] if opcode in _RULES:
+                return self.binary(opcode, lhs, rhs, item.flags)
+            case ICmp(predicate), [lhs, rhs] if is_integer(lhs):
+                return self.compare(predicate, lhs, rhs)
+            case Select(), [condition, if_true, if_false]:
+                return fold(item, operands) or selects.select(self, condition, if_true, if_false)
+            case Phi(), _:
+                return _common_value(item, operands)
+            case Cast("trunc"), [Cast("zext" | "sext", source)] if source.type is item.type:
+                return source
+            case Freeze(), [x] if self.query.is_well_defined(x):
+                return x
+            case Call(), _:
+                return fold(item, operands) or calls.intrinsic(self, item, operands)
+            case GetElementPtr(), [base, *indices] if all(i is zero(i.type) for i in indices):
+                return base if base.type is item.type else None
+            case Load(), _ if (address := address_of(item)) and not address.strides:
+                return read_table(address.table, address.offset, item.type)
+            case ExtractValue(path=path), [InsertValue() as whole]:
+                return _inserted(whole, path)
+            case ExtractValue(path=[field]), [Call() as call] if factor := _times_one(call):
+                return zero(item.type) if field else factor
+        return fold(item, operands)
+
+    def binary(self, opcode: str, lhs: Value, rhs: Value, flags: Flags = NO_FLAGS) -> Value | None:
+        """This follows LLVM's `simplifyBinOp`."""
+        if self.budget < 0:
+            return None
+        if isinstance(lhs, Constant):
+            if isinstance(rhs, Constant):
+                return fold_binary(opcode, lhs, rhs)
+            if opcode in COMMUTATIVE_OPCODES:
+                lhs, rhs = rhs, lhs
+        if isinstance(lhs, Poison) or isinstance(rhs, Poison):
+            return Poison(lhs.type)
+        return _RULES[opcode](self, opcode, lhs, rhs, flags) or regrouping.regroup(
+            self.deeper, opcode, lhs, rhs
+        )
+
+    def compare(self, predicate: Predicate, lhs: Value, rhs: Value) -> Value | None:
+        if self.budget < 0:
+            return None
+        if isinstance(lhs, Constant):
+            if isinstance(rhs, Constant):
+                return fold_compare(predicate, lhs, rhs)
+            predicate, lhs, rhs = predicate.swapped, rhs, lhs
+        return compares.compare(self, predicate, lhs, rhs)
+
+
+def _common_value(phi: Phi, operands: Sequence[Value]) -> Value | None:
+    """This follows LLVM's `simplifyPHINode`."""
+    poison = Poison(phi.type)
+    values = set(operands) - {phi, poison}
+    if len(values) != 1:
+        return None if values else poison
+    value = values.pop()
+    return value if poison not in operands or regrouping.dominates_every_phi(value) else None
+
+
+def _times_one(call: Call) -> Value | None:
+    """Returns x, if the call is `umul.with.overflow(x, 1)`."""
+    if not call.calls("umul.with.overflow"):
+        return None
+    a, b = call.arguments
+    return a if equals(b, 1) else b if equals(a, 1) else None
+
+
+def _inserted(whole: Value, path: tuple[int, ...]) -> Value | None:
+    """This follows LLVM's `simplifyExtractValueInst`."""
+    seen = set()
+    while isinstance(whole, InsertValue) and whole not in seen:
+        if all(a == b for a, b in zip(whole.path, path, strict=False)):
+            return whole.value if whole.path == path else None
+        seen.add(whole)
+        whole = whole.aggregate
+    return None
