@@ -11,9 +11,11 @@ misses its goal. Times are CPU seconds, the children's included.
 
 import functools
 import json
+import re
 import statistics
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -110,3 +112,20 @@ def optdiff(*arguments: object) -> subprocess.CompletedProcess[str]:
     """Runs the command line as a user would."""
     command = [sys.executable, "-m", "optdiff.cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)
+
+
+def report_answers(report, rows, at_least):
+    """Sums up the functions in the JSON of `check`, and gives those that passed or failed."""
+    answered, causes = [], Counter()
+    for row in rows:
+        if row["verdict"] == "agree" or row["failures"]:
+            answered.append(row)
+        else:
+            causes[re.split("[:;]", row["note"])[0]] += 1
+    report.table("Without an answer", ["cause", "functions"], causes.most_common(15))
+    alarms = ([r["file"], r["function"], r["failures"][0]["kind"]] for r in rows if r["failures"])
+    report.table("Alarms, each to be read", ["file", "function", "kind"], alarms)
+    report.figure("functions", len(rows))
+    share = len(answered) / max(len(rows), 1)
+    report.figure("with an answer", share, at_least=at_least, spec=".1%")
+    return answered

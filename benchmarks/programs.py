@@ -4,7 +4,6 @@ The folder holds unoptimized IR, as from `clang -S -emit-llvm -O2 -Xclang -disab
 """
 
 import json
-import re
 import statistics
 from collections import Counter
 from pathlib import Path
@@ -26,21 +25,14 @@ def main(report, opt, folder, passes, solver_timeout):
         done = harness.optdiff("check", path, *options, "--no-corpus", "--json")
         rows += (found := json.loads(done.stdout)["functions"])
         harness.progress(f"{path.name}: {dict(Counter(row['verdict'] for row in found))}")
-    failed = [row for row in rows if row["failures"]]
-    answered = [row for row in rows if row["verdict"] == "agree"] + failed
-    causes = Counter(re.split("[:;]", row["note"])[0] for row in rows if row not in answered)
-    report.table("Without an answer", ["cause", "functions"], causes.most_common(15))
-    alarms = ([row["file"], row["function"], row["failures"][0]["kind"]] for row in failed)
-    report.table("Alarms, each to be read", ["file", "function", "kind"], alarms)
-    report.figure("functions", len(rows))
-    report.figure("with an answer", len(answered) / len(rows), at_least=0.8, spec=".1%")
+    answered = harness.report_answers(report, rows, at_least=0.8)
     shares = [row["blocks_reached"] / row["blocks"] for row in answered if row["blocks"]]
     report.figure(
         "blocks run, at the median of those", statistics.median(shares), at_least=0.8, spec=".0%"
     )
     run, total = (sum(row[key] for row in answered) for key in ("blocks_reached", "blocks"))
     report.figure("blocks run, of all in those", run / total, spec=".0%")
-    report.figure("alarms", len(failed), at_most=0)
+    report.figure("alarms", sum(bool(row["failures"]) for row in rows), at_most=0)
 
 
 if __name__ == "__main__":

@@ -22,25 +22,27 @@ def main(report, opt, folder, sample, seed, log):
     """Check the .ll files under FOLDER, such as llvm/test/Transforms, by their own RUN lines.
 
     A file counts as checked when opt ran on it and its functions got verdicts, of whatever kind.
-    The files that this opt cannot read are left out.
+    The files that this opt cannot read are left out. A function has an answer if it passed or
+    failed.
     """
     files = sorted(folder.rglob("*.ll"))
     if sample:
         files = random.Random(seed).sample(files, min(sample, len(files)))
-    fates, verdicts = Counter(), Counter()
+    fates, functions = Counter(), []
     for file in files:
         if opt.rejection(file.read_text(errors="replace")) is not None:
             continue
         fate, rows, said = _check(file, opt)
         fates[fate] += 1
-        verdicts.update(row["verdict"] for row in rows)
+        functions += rows
         if log:
-            failures = [failure for row in rows for failure in row["failures"]]
-            entry = {"file": str(file), "fate": fate, "stderr": said, "failures": failures}
+            entry = {"file": str(file), "fate": fate, "stderr": said, "functions": rows}
             print(json.dumps(entry), file=log, flush=True)
     readable = fates.total()
     report.table("Files", ["fate", "files"], fates.most_common())
+    verdicts = Counter(row["verdict"] for row in functions)
     report.table("Functions", ["verdict", "functions"], verdicts.most_common())
+    harness.report_answers(report, functions, at_least=0.75)
     report.figure("files tried", len(files))
     report.figure("files that opt reads", readable)
     checked = fates["checked"] + fates["checked, but not by every line"]

@@ -58,4 +58,4 @@ def verdict(source, target, declarations=""):
         )
         assert again.answer is Answer.REFUTED, "the input must replay by its names alone"
         return FAILS
-    return HOLDS if result.answer in (Answer.TESTED, Answer.PROVED) else result.describe()
+    return HOLDS if result.has_passed else result.describe()

@@ -42,7 +42,7 @@ def assert_refines(
         result = llref.check_refinement(function, _namesake(function, after), effort)
         if example := result.counterexample:
             raise AssertionError(f"@{function.name}: {example.kind}\n{example.describe()}")
-        if result.answer not in (llref.Answer.PROVED, llref.Answer.TESTED):
+        if not result.has_passed:
             undecided.append(f"@{function.name}: {result.answer}: {result.describe()}")
     if undecided and not allow_undecided:
         import hypothesis

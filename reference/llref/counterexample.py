@@ -17,10 +17,11 @@ from llref.semantics.machine import POISON, UNDEF, Control, Lane, Status
 from llref.semantics.naming import Input
 from llref.semantics.operations import exposure, observations
 from llref.semantics.operations.objects import Object
-from llref.semantics.program import Lowered
+from llref.semantics.program import MAX_WIDTH, Lowered
 from llref.semantics.world import World
 
 _MOST_WAYS = 32
+_SOLVER_SECONDS = 0.25
 _INDENT = " " * len("input:  ")
 RunTarget = Callable[[Interpreter], Interpreter]
 """Runs the target in the world that a run of the source has left."""
@@ -130,6 +131,24 @@ def confirm(
             )
             return Counterexample(source, target, is_accepted and not varies_undef)
     return None
+
+
+def confirm_by_solver(
+    lowered: Lowered, assignment: Assignment, fuel: int, noise: int
+) -> Counterexample | None:
+    """Is like `confirm`, for choices too wide to try one by one in a function without memory.
+
+    The interpreter shows the failure where all of them are zero, and the solver covers the rest.
+    """
+    source = next(every_way(lowered, assignment, fuel, MAX_WIDTH, None))
+    if source.status is not Status.RETURNED or source.doubts:
+        return None
+    if not _is_wrong(target := with_noise(fuel, noise)(source)):
+        return None
+    from llref.semantics.source_proofs import no_choice_excuses
+
+    is_confirmed = no_choice_excuses(lowered, assignment, fuel, noise, _SOLVER_SECONDS)
+    return Counterexample(source, target, is_accepted=False) if is_confirmed else None
 
 
 def _refuted_ways(

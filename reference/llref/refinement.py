@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from llref import obstacles, variants
-from llref.counterexample import Counterexample, confirm
+from llref.counterexample import Counterexample
 from llref.coverage import Coverage, changed_blocks, live_blocks
 from llref.effort import FUZZ, THOROUGH, Effort
 from llref.guidance import Guide
@@ -43,6 +43,7 @@ _PATIENCE = 8
 """After how many rounds that reach nothing new the search for blocks ends."""
 _CHOICES = 3
 _STOPPED = 64
+_NEVER_RAN = "no input gave evidence: the source has UB in each variant that was tried"
 _NO_UNDEF = "leaving out `undef` arguments"
 
 
@@ -67,6 +68,13 @@ class Refinement:
     """A failure that only comes from poison spreading between bytes of memory."""
     shared: Counterexample | None = None
     """A failure that does not count, because the baseline is wrong on that input too."""
+    is_vacuous: bool = False
+    """Whether it is proved only because the source has UB on every input."""
+
+    @property
+    def has_passed(self) -> bool:
+        """Whether the target ran and was right. A proof that the source never runs is no pass."""
+        return self.answer in (Answer.PROVED, Answer.TESTED) and not self.is_vacuous
 
     def describe(self) -> str:
         """Says how strong the answer is or why there is none, and how much of the target ran."""
@@ -136,8 +144,10 @@ def _check(
 
 def _merged(results: dict[int | None, Refinement]) -> Refinement:
     """Sums up the checks of some variants, which are too few to prove anything."""
-    passed = {k: r for k, r in results.items() if r.answer in (Answer.TESTED, Answer.PROVED)}
+    passed = {k: r for k, r in results.items() if r.has_passed}
     best = max((passed or results).values(), key=lambda result: result.coverage.reached)
+    if best.is_vacuous and not passed:
+        return replace(best, answer=Answer.INCONCLUSIVE, is_vacuous=False, note=_NEVER_RAN)
     if not passed:
         return best
     values = ", ".join(str(vscale) for vscale in passed if vscale)
@@ -271,9 +281,7 @@ class _Search:
         for assignment, choices, iterations in exploration.suspects():
             self._sweep(Table.of(lowered.parameters, [assignment]), is_first=False)
             for noise in () if self._found else dict.fromkeys(choices[:_CHOICES]):
-                found = confirm(
-                    lowered, assignment, interpreter_fuel(iterations), noise, self._examiner.widest
-                )
+                found = self._examiner.confirm(assignment, interpreter_fuel(iterations), noise)
                 if found and found.kind != "non-termination" and self._examiner.counts(found):
                     self._found = found
             if self._found:
@@ -294,7 +302,7 @@ class _Search:
         return changed_blocks(*self._lowered.programs)
 
     def _conclusion(self) -> Refinement:
-        blocks, reached = self._blocks, self._reached
+        blocks, reached, is_vacuous = self._blocks, self._reached, False
         if self._found:
             answer, note = Answer.REFUTED, ""
             target = self._found.target
@@ -307,13 +315,30 @@ class _Search:
             obstacle = self._failed_runs.commonest_obstacle(blocks, reached)
             answer = Answer.UNSUPPORTED if obstacle.unsupported else Answer.INCONCLUSIVE
             note = obstacle.unsupported or f"{shortfall}: {obstacle.words}"
+            if is_vacuous := self._is_never_defined():
+                answer = Answer.PROVED
+                note = f"nothing was tested, as no input is free of UB: {obstacle.words}"
         else:
             answer, note = Answer.TESTED, self._tested_note()
         coverage, examiner = Coverage.of(blocks, reached), self._examiner
         counts = self._inputs, self._defined
         return Refinement(
-            answer, *counts, self._found, note, coverage, examiner.accepted, examiner.shared
+            answer,
+            *counts,
+            self._found,
+            note,
+            coverage,
+            examiner.accepted,
+            examiner.shared,
+            is_vacuous,
         )
+
+    def _is_never_defined(self) -> bool:
+        if self._defined or not (self._is_changed and self._effort.solver_seconds):
+            return False
+        from llref.semantics.source_proofs import is_never_defined
+
+        return is_never_defined(self._lowered, self._effort.solver_seconds)
 
     def _shortfall(self) -> str:
         """Says why the runs that agreed are too little evidence, if they are."""

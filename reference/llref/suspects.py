@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from llref.counterexample import Counterexample, confirm
+from llref.counterexample import Counterexample, confirm, confirm_by_solver
 from llref.effort import THOROUGH
 from llref.semantics.choices import enumerable_width, has_undef
 from llref.semantics.inputs import Assignment, Table
@@ -17,7 +17,7 @@ from llref.semantics.jit.engine import TARGET_SLOWDOWN, Column
 from llref.semantics.jit.sweep import Native
 from llref.semantics.machine import CHOSEN, LESS_DEFINED, MAYBE, UNCOVERED, UNSURE, WRONG, Status
 from llref.semantics.operations.draws import Mood
-from llref.semantics.program import Lowered, Program, Role
+from llref.semantics.program import MAX_WIDTH, Lowered, Program, Role
 
 Results = NDArray[np.uint64]
 ENDLESS_FUEL = 1 << 22
@@ -30,6 +30,8 @@ _SUSPECTS = 3
 _SIMPLIFYING_ROUNDS = 24
 _MOST_CANDIDATES = 64
 _UNDEF_VALUES = 8
+_SOLVER_TRIES = 12
+"""How often one check asks the solver in vain whether a wide choice excuses the target."""
 
 
 def interpreter_fuel(iterations: int) -> int:
@@ -48,6 +50,7 @@ class Examiner:
         """A failure does not count on an input that the `baseline` gets wrong too."""
         self._lowered, self._is_patient = lowered, is_patient
         self.native = Native(lowered.programs)
+        self._solver_tries = _SOLVER_TRIES
         self._baseline = baseline and Examiner(
             replace(lowered, programs=(lowered.programs[0], baseline)), is_patient
         )
@@ -61,13 +64,27 @@ class Examiner:
         """Up to what width each value of a choice in the source is tried."""
         return enumerable_width(self._lowered.programs[0], 8 if self._is_patient else 3)
 
+    @cached_property
+    def _has_wide_choices(self) -> bool:
+        """Whether the source has choices that only the solver can cover."""
+        source = self._lowered.programs[0]
+        is_within_reach = self._is_patient and not source.image
+        return is_within_reach and enumerable_width(source, MAX_WIDTH) > self.widest
+
+    def confirm(self, assignment: Assignment, fuel: int, noise: int) -> Counterexample | None:
+        found = confirm(self._lowered, assignment, fuel, noise, self.widest)
+        if not found and self._has_wide_choices and self._solver_tries:
+            found = confirm_by_solver(self._lowered, assignment, fuel, noise)
+            self._solver_tries -= not found
+        return found
+
     def refute(
         self, table: Table, results: Results, fuel: int, simplify: bool = True
     ) -> Counterexample | None:
         ending, differences = results[:, Column.TARGET_STATUS], results[:, Column.DIFFERENCES]
         wrong, doubt = is_wrong(results), results[:, Column.DOUBT]
         unsure = (doubt != 0) & wrong | (differences & UNSURE != 0) & ~wrong
-        if not self.widest:
+        if not (self.widest or self._has_wide_choices):
             unsure &= doubt == CHOSEN  # only the other ways through branches are left to try
         sorts = (
             (wrong & (doubt == 0), _SUSPECTS, False),
@@ -95,7 +112,8 @@ class Examiner:
     def _refute_by_undef(self, table: Table, results: Results) -> Counterexample | None:
         """Where both depend on undef, looks for a value that only the target can give."""
         lowered = self._lowered
-        if not (self._is_patient and self.widest and has_undef(lowered.programs[-1])):
+        can_cover = self._is_patient and (self.widest or self._has_wide_choices)
+        if not (can_cover and has_undef(lowered.programs[-1])):
             return None
         rows = np.flatnonzero(
             (results[:, Column.DIFFERENCES] & UNCOVERED != 0)
@@ -103,9 +121,7 @@ class Examiner:
         )
         for row in rows[:: len(rows) // _UNDEF_VALUES + 1].tolist():
             fuel = interpreter_fuel(int(results[row, Column.ITERATIONS]))
-            found = confirm(
-                lowered, table.assignment(lowered.parameters, row), fuel, -1, self.widest
-            )
+            found = self.confirm(table.assignment(lowered.parameters, row), fuel, -1)
             if found and found.kind != "non-termination" and self.counts(found):
                 return found
         return None
@@ -172,7 +188,7 @@ class Examiner:
             if ending == Status.GAVE_UP or not (ending or result[Column.DIFFERENCES] & WRONG):
                 return None
             fuel = fuel if ending == Status.OUT_OF_FUEL else max(fuel, THOROUGH.fuel)
-        found = confirm(lowered, assignment, fuel, int(result[Column.NOISE]), self.widest)
+        found = self.confirm(assignment, fuel, int(result[Column.NOISE]))
         is_endless = result[Column.TARGET_STATUS] == Status.OUT_OF_FUEL
         return (
             found if found and (found.target.status is Status.OUT_OF_FUEL) == is_endless else None

@@ -116,7 +116,7 @@ class Comparison:
 
 
 def _passed(check: Refinement | str) -> bool:
-    return not isinstance(check, str) and check.answer in (llref.Answer.PROVED, llref.Answer.TESTED)
+    return not isinstance(check, str) and check.has_passed
 
 
 def _failures(verdict: Verdict, name: str, check: Refinement | str) -> list[Failure]:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from llref.semantics.inputs import Assignment
 from llref.semantics.interpreter import SOURCE, TARGET, Interpreter
 from llref.semantics.machine import CHOSEN, FROM_UNDEF, MAYBE, POISON, UNSET, Control, Lane, Status
-from llref.semantics.operations import arithmetic, control, float_choices, observations
+from llref.semantics.operations import arithmetic, control, float_choices, floats, observations
 from llref.semantics.program import Lowered, Program
+from llref.semantics.stepper import Stepper
 from llref.semantics.words import Number, Word
 
 
@@ -26,28 +27,54 @@ def has_undef(program: Program) -> bool:
     return any(step[0] is control.undef for step in program.steps)
 
 
-class _Scripted(Interpreter):
-    """Takes its choices from a script, and then the first way of each.
+class SingleUndefs(Stepper):
+    """A run of the source that lets one value, in the state FROM_UNDEF alone, stand for an undef.
 
-    One value can stand for an undef only while it, and all that is computed from it, is used once.
+    That is right only while the value, and all that is computed from it, is used once. Otherwise
+    the run is in doubt.
     """
+
+    used: dict[int, object]
+    """The registers that hold such a value and have been read, with the use that read them."""
+    steps_run = 0
+
+    def begin(self) -> None:
+        super().begin()
+        self.steps_run += 1
+
+    def read(self, operand: int, width: int | None = None) -> Lane:
+        lane, use = super().read(operand), (self.steps_run, operand)
+        if self.is_true((lane.state & FROM_UNDEF + CHOSEN + POISON).eq(FROM_UNDEF)):
+            is_again = self.used.get(self.operand(operand), _UNUSED) not in (_UNUSED, use)
+            self.assign(self.used, self.operand(operand), use)
+            if is_again or self.step[0].__module__ not in _COMPUTING:
+                self.doubt(self.state(MAYBE))
+        return lane
+
+    def write(self, value: Word, state: Word, operand: int = 0) -> None:
+        super().write(value, state, operand)
+        self.assign(self.used, self.operand(operand), _UNUSED)
+
+
+_UNUSED = ()
+_COMPUTING = {
+    module.__name__ for module in (arithmetic, control, floats, float_choices, observations)
+}
+"""The operations that neither keep a value in memory nor hand it to a callee that may reuse it."""
+
+
+class _Scripted(SingleUndefs, Interpreter):
+    """Takes its choices from a script, and then the first way of each."""
 
     script: list[int]
     arities: list[int]
     widest: int
-    used: dict[int, object]
-    """The registers that hold such a value and have been read, with the use that read them."""
-    steps_run = 0
 
     def _decide(self, arity: int) -> int:
         self.arities.append(arity)
         if len(self.script) < len(self.arities):
             self.script.append(0)
         return self.script[len(self.arities) - 1]
-
-    def begin(self) -> None:
-        super().begin()
-        self.steps_run += 1
 
     def branch(self, condition: Lane) -> None:
         if self.number(condition.state) & CHOSEN:
@@ -63,25 +90,6 @@ class _Scripted(Interpreter):
         if width <= self.widest:
             return Lane(Number(self._decide(1 << width), width), self.state(FROM_UNDEF))
         return super().undef(width)
-
-    def read(self, operand: int, width: int | None = None) -> Lane:
-        lane, use = super().read(operand), (self.steps_run, operand)
-        if self._is_scripted_undef(lane.state):
-            is_again = self.used.setdefault(self.operand(operand), use) != use
-            if is_again or self.step[0].__module__ not in _COMPUTING:
-                self.doubt(self.state(MAYBE))
-        return lane
-
-    def write(self, value: Word, state: Word, operand: int = 0) -> None:
-        super().write(value, state, operand)
-        self.used.pop(self.operand(operand), None)
-
-    def _is_scripted_undef(self, state: Word) -> bool:
-        return self.widest > 0 and self.number(state) & FROM_UNDEF + CHOSEN + POISON == FROM_UNDEF
-
-
-_COMPUTING = {module.__name__ for module in (arithmetic, control, observations)}
-"""The operations that neither keep a value in memory nor hand it to a callee that may reuse it."""
 
 
 def every_way(

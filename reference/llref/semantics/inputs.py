@@ -207,9 +207,10 @@ def _pointers(own: int, owners: int, alignment: int, has_globals: bool, count: i
         rng.choice((0, 0, 0, 1, 1, 2, 3, 4), count),
         rng.integers(0, 40, count),
     )
+    odd = np.resize((1, -1, 1, 3, 1, -3, 1), count)
     hostile = (
         codes(Base.CALLERS, other, alignment + elements * step * rng.choice((1, -1), count)),
-        codes(Base.CALLERS, own, np.maximum(step >> rng.choice((0, 1, 16), count), 1)),
+        codes(Base.CALLERS, own, odd * np.maximum(step >> rng.choice((0, 1, 16), count), 1)),
         np.full(count, NULL),
         codes(Base.GLOBAL, rng.integers(0, MAX_CALLER_OBJECTS, count), elements * step),
     )

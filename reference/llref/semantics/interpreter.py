@@ -50,22 +50,26 @@ class Drawn(NamedTuple):
     float_type: str
 
 
+def lanes_of(lowered: Lowered, assignment: Assignment) -> list[Lane]:
+    """Gives what each parameter's register holds on an input."""
+    values, settings = assignment
+    return [
+        Lane(
+            Number(len(settings) if p.role is Role.SETTINGS else value or 0, p.width),
+            Number(value is None, STATE_WIDTH),
+        )
+        for p, value in zip(lowered.parameters, values, strict=True)
+    ]
+
+
 class Interpreter(Stepper):
     def __init__(
         self, lowered: Lowered, side: int, assignment: Assignment, fuel: int, noise: int = 0
     ) -> None:
-        program, (values, settings) = lowered.programs[side], assignment
-        lanes = [
-            Lane(
-                Number(
-                    len(settings) if parameter.role is Role.SETTINGS else value or 0,
-                    parameter.width,
-                ),
-                Number(value is None, STATE_WIDTH),
-            )
-            for parameter, value in zip(lowered.parameters, values, strict=True)
-        ]
-        super().__init__(program, lanes, fuel, noise, [cell for s in settings for cell in s])
+        settings = [cell for setting in assignment.settings for cell in setting]
+        super().__init__(
+            lowered.programs[side], lanes_of(lowered, assignment), fuel, noise, settings
+        )
         self.lowered, self.assignment, self._fuel = lowered, assignment, fuel
         self.on_block: OnBlock | None = None
         self.difference: Difference | None = None
@@ -75,7 +79,7 @@ class Interpreter(Stepper):
         self.has_poison_in_memory = self.shows_choice = False
         self.events: dict[int, int] = {}
         """The marker of each event, by its number."""
-        self._origins: dict[object, Place] = dict.fromkeys(program.inputs, "the input")
+        self._origins: dict[object, Place] = dict.fromkeys(self.program.inputs, "the input")
         self._poisoned: list[tuple[Word, Place]] = []
 
     @property

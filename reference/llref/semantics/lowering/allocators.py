@@ -113,6 +113,9 @@ def lower(
         _free(cx, old)
         return ()
     factors = [cx.resize(arguments[index][0], 64) for index in allocator.sizes]
+    if cx.is_source and library.is_named(callee.name):
+        for factor in factors:  # LLVM gives the library's allocators `noundef`
+            cx.emit(control.noundef, 0, factor)
     size, *counts = (cx.compute(heap.plain_size, 64, factor) for factor in factors)
     overflows = cx.constant(1, 0)
     for count in counts:

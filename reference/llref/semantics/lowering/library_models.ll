@@ -6,7 +6,7 @@
 declare void @llref.model.suggest(ptr, ptr) nounwind
 ; It is UB unless this many bytes can be read.
 declare void @llref.model.readable(ptr, i64) nounwind
-; It is UB in the source, but not in the target, for the byte to be poison or undef.
+; The source's run ends without evidence if the byte is poison or undef. The target's goes on.
 declare void @llref.model.known(i8) nounwind
 ; It is UB unless a pointer may be stored at this address.
 declare void @llref.model.aligned(ptr) nounwind

@@ -96,6 +96,8 @@ class UnknownCall:
             allowed &= ~int(ACCESSIBLE)  # a callee that touches nothing keeps any such promise
         if cx.is_source and self._is_library:  # LLVM may know better than the declaration
             allowed &= ~int(Effect.WRITES_ARGUMENTS | Effect.WRITES_OTHER)
+        if cx.is_source and call.function is cx.root and not cx.root.users:
+            allowed |= events.UNDER_ROOT
         allowed |= events.NORETURN * ("noreturn" in self._own.attributes)
         marker = cx.environment.marker(self._description())
         cx.emit(events.begin_call, immediate=marker << events.MARKER_SHIFT | allowed)
@@ -141,8 +143,8 @@ class UnknownCall:
 
     def _pure(self, arguments: Sequence[Lanes]) -> Lanes:
         cx, effects = self._cx, self._agreed.effects
-        if "noreturn" in self._own.attributes or "noalias" in self._agreed.result:
-            raise Unsupported(f"noreturn or noalias on {self._name}, which keeps no state")
+        if "noalias" in self._agreed.result:
+            raise Unsupported(f"noalias on the result of {self._name}, which keeps no state")
         name = (
             f"{self._name}()"
             if isinstance(self._callee, Function)
@@ -223,7 +225,10 @@ class UnknownCall:
         )
         if Effect.NEVER_RETURNS in effects and not self._callees.must_progress:
             cx.environment.has_events = True
-            with cx.unless(avoids(pure_calls.STAYS)):
+            goes_on = avoids(pure_calls.STAYS)
+            if "noreturn" in self._agreed.attributes:
+                goes_on = cx.negate(avoids(pure_calls.UNWINDS))
+            with cx.unless(goes_on):
                 reason = "it does not return, against `willreturn`"
                 cx.emit(promises.have_effects(reason), immediate=Effect.NEVER_RETURNS)
                 if Effect.NEVER_RETURNS not in self._own.effects and not cx.is_source:

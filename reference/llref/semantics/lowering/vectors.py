@@ -78,7 +78,8 @@ def _masked(cx: Context, call: CallBase, kind: str, arguments: Sequence[Lanes]) 
     step = cx.constant(cx.address_width, stride(type, cx.layout))
     size, pointer = cx.resize(step, 64), pointers[0]
     if kind in ("load", "store") and cx.is_source:
-        cx.emit(control.noundef, 0, pointer)  # LLVM counts on the alignment even if no lane is on
+        # LLVM counts on the alignment even if no lane is on.
+        cx.emit(control.avoid_undefined, 0, pointer)
     for index, (value, is_on) in enumerate(zip(values, mask, strict=True)):
         pointer = pointers[index] if kind in ("gather", "scatter") else pointer
         with cx.unless(cx.negate(is_on)):

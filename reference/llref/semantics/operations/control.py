@@ -65,6 +65,13 @@ def noundef(m: Machine) -> None:
     m.doubt(lane.state & MAYBE + FROM_UNDEF)
 
 
+def avoid_undefined(m: Machine) -> None:
+    """Gives up if operand 1 is poison or undef, where it is not settled whether that is UB."""
+    state = m.read(1).state
+    m.halt_if(state.has(POISON | UNDEF), Status.GAVE_UP, "it uses a value that is poison or undef")
+    m.doubt(state & MAYBE + FROM_UNDEF)
+
+
 @cache
 def require(status: Status, reason: str) -> Operation:
     def run(m: Machine) -> None:

@@ -49,6 +49,11 @@ NEW_VALUE = 32
 _BEHAVIOUR_SHIFT = 16
 """`Control.ACTIONS` has the behaviour above the effects."""
 NORETURN = 1 << 10
+UNDER_ROOT = 1 << 11
+"""Only the checked function's own `memory` binds the call, so its callee may keep to that.
+
+Under another function's, LLVM may drop the call together with that function's.
+"""
 MARKER_SHIFT = 16
 _MEMORY = Effect.ARGUMENTS | Effect.OTHER
 INACCESSIBLE = "the memory that only unknown functions can reach"
@@ -106,7 +111,8 @@ def begin_call(m: Machine) -> None:
     announce(m, m.immediate() >> MARKER_SHIFT)
     options = STAYS | UNWINDS | WRITES_VISIBLE | WRITES_ARGUMENTS | READS_NOTHING
     allowed = m.immediate().field(0, MARKER_SHIFT)
-    actions = _act(m, allowed, m.constant(Effect.INACCESSIBLE), options)
+    spared = allowed.has(UNDER_ROOT).pick(m.get(Control.FORBIDDEN), 0)
+    actions = _act(m, allowed, ~spared & Effect.INACCESSIBLE, options)
     for _ in m.when(m.get(Control.HANDLE_COUNT).ne(0)):
         exposure.renew_handles(m, actions)
 
