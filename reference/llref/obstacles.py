@@ -47,7 +47,7 @@ class FailedRuns:
 
     def commonest_obstacle(self, blocks: Sequence[Block], reached: set[Block]) -> Obstacle:
         rows = [row for block, row in self._visits.items() if block not in reached]
-        if not reached and self._sample:
+        if self._sample and (not reached or (not rows and reached.isdisjoint(blocks))):
             rows = _commonest_sort(*self._sample)
         if rows:
             chosen = rows[:: len(rows) // self._interpreted + 1]
@@ -83,6 +83,8 @@ class FailedRuns:
                 f"the target cannot be followed at {describing.place(run.unclear[0])}: "
                 f"{run.unclear[1]}"
             )
+        if not (run.difference or run.unsure_at):
+            return Obstacle(f"the {name} {describing.ending(run, World(run).pointer)}")
         where = run.difference.place if run.difference else run.unsure_at or run.place
         return Obstacle(
             f"the two differ at {describing.place(where)}, "
@@ -91,7 +93,10 @@ class FailedRuns:
 
 
 def _commonest_sort(table: Table, results: Results) -> list[tuple[Table, Results, int]]:
-    """Gives the rows that end in the commonest way. Those on which the source ended come first."""
+    """Gives the rows that end in the commonest way. Those on which the source ended come first.
+
+    No block has run to its end, so a row on which both agree has stopped within the first.
+    """
     status, ending = results[:, Column.STATUS], results[:, Column.TARGET_STATUS]
     sorts = status << 8 | ending << 6 | results[:, Column.DIFFERENCES] & WRONG + UNSURE + UNCLEAR
     is_failed = sorts != 0
@@ -99,6 +104,7 @@ def _commonest_sort(table: Table, results: Results) -> list[tuple[Table, Results
     for is_telling in (
         is_failed & (status == Status.RETURNED),
         status == Status.GAVE_UP,
+        ~is_failed,
         is_failed,
     ):
         if is_telling.any():

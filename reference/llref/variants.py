@@ -6,9 +6,9 @@ and where all address spaces are the same memory and a cast between them changes
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from llref.semantics.lowering.annotations import numbers_in
+from llref.semantics.lowering.limits import TooLarge, reachable
 from llref.semantics.world import VSCALE
 from miniopt.ir import (
     CallBase,
@@ -27,6 +27,7 @@ _REASONS = re.compile(r"scalable|llvm\.vscale|addrspace|address space")
 _TO_REWRITE = re.compile(
     r'"[^"]*"|<vscale x (\d+) x|( addrspace\((\d+)\))|(?<=[ (])(addrspacecast)(?= )'
 )
+_GLOBAL = re.compile(r'@("[^"]*"|[-\w.$]+)|"[^"]*"')
 _PART = re.compile(r"vector\.(?:extract|insert\.\w+)\.nxv")
 """The names of the intrinsics whose index counts in multiples of vscale."""
 _GREATEST_VSCALE = 16
@@ -41,15 +42,38 @@ def may_help(reasons: Iterable[str]) -> bool:
 
 def variants(functions: Sequence[Function]) -> Iterator[tuple[int | None, list[Function]]]:
     """Yields copies of the functions, with the value of vscale if it matters."""
-    texts = {function.module: print_module(function.module) for function in functions}
+    try:
+        names = _needed_names(functions)
+    except TooLarge:
+        return
+    texts = {function.module: _part(function.module, names) for function in functions}
     is_scalable = any("vscale x " in text or "@llvm.vscale" in text for text in texts.values())
     for vscale in _vscales(functions[0]) if is_scalable else [None]:
-        modules = {
-            module: _rewritten(text, module.datalayout, module.triple, vscale)
-            for module, text in texts.items()
-        }
+        modules = {module: _rewritten(text, module, vscale) for module, text in texts.items()}
         copies = [modules[function.module].function(function.name) for function in functions]
         yield vscale, [copy for copy in copies if copy]
+
+
+def _needed_names(functions: Sequence[Function]) -> list[str]:
+    """Lists the globals that the functions lead to, in any of their modules."""
+    modules = dict.fromkeys(function.module for function in functions)
+
+    def mentioned(name: str) -> list[str]:
+        if not name:
+            return [*(function.name for function in functions), "llvm.global_ctors"]
+        texts = (_part(module, [name], has_types=False) for module in modules)
+        return [found for text in texts for found in _GLOBAL.findall(text) if found]
+
+    return reachable("", mentioned)
+
+
+def _part(module: Module, names: Sequence[str], has_types: bool = True) -> str:
+    """Prints some of a module's globals, without the metadata."""
+    part = Module()
+    part.datalayout, part.triple = module.datalayout, module.triple
+    part.named_types = module.named_types if has_types else {}
+    part.globals = {name: module.globals[name] for name in names if name in module.globals}
+    return print_module(part)
 
 
 def _vscales(source: Function) -> list[int]:
@@ -64,8 +88,9 @@ def _vscales(source: Function) -> list[int]:
     return sorted(allowed)[:3]
 
 
-@lru_cache(maxsize=9)  # the next function of the same three modules needs the same copies
-def _rewritten(text: str, datalayout: str, triple: str, vscale: int | None) -> Module:
+def _rewritten(text: str, module: Module, vscale: int | None) -> Module:
+    datalayout, triple = module.datalayout, module.triple
+
     def replacement(found: re.Match[str]) -> str:
         if found[1]:
             return f"<{int(found[1]) * (vscale or 1)} x"
@@ -74,6 +99,7 @@ def _rewritten(text: str, datalayout: str, triple: str, vscale: int | None) -> M
         return "bitcast" if found[4] else found[0]
 
     copy = parse_module(_TO_REWRITE.sub(replacement, text))
+    copy.metadata = module.metadata
     for function in copy.definitions if vscale else ():
         function.attributes += (f'"{VSCALE}"="{vscale}"',)
         for call in list(function.instructions()):

@@ -12,6 +12,7 @@ from miniopt.ir import (
     PTR,
     VOID,
     ArrayType,
+    CallBase,
     FloatType,
     IntType,
     StructType,
@@ -41,6 +42,8 @@ def lane(run: Interpreter, shown: Lane, float_type: str = "") -> str:
 def place(where: Place) -> str:
     if isinstance(where, str):
         return where
+    if isinstance(where, CallBase) and where.callee.name.startswith("llref.model."):
+        return f"a check in the model of @{where.function.name}"
     text = " ".join(print_instruction(where).split())
     block = local_names(where.function)[where.block].removeprefix("%")
     return f"`{text}` in block %{block} of @{where.function.name}"

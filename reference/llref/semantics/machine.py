@@ -111,6 +111,8 @@ class Space(IntEnum):
     """What the source settled about a callee the first time that it called it."""
     ALLOCATIONS = auto()
     """How many allocations the run has tried, and the sizes of the source's."""
+    GROUPED = auto()
+    """What the last access with `!invariant.group` found in a byte, or left there."""
 
     def at(self, number: Word) -> Word:
         return number << SPACE_BITS | int(self)

@@ -112,7 +112,7 @@ class Input:
 
 def anchor_of(outside: Outside, index: int) -> int:
     """Gives the address from which offsets in one of the caller's objects count."""
-    address = anchor(Number(outside.pointer_bytes, 64), Number(index, 64))
+    address = anchor(Number(outside.address_bytes, 64), Number(index, 64))
     assert isinstance(address, Number)
     return address.value
 
@@ -124,11 +124,11 @@ def _origins(outside: Outside) -> dict[str, int]:
 
 def _locate(outside: Outside, address: int) -> tuple[str, int] | None:
     """Gives the name of the visible object that an address is in, and the offset."""
-    reach = room(Number(outside.pointer_bytes, 64))
+    reach = room(Number(outside.address_bytes, 64))
     assert isinstance(reach, Number)
     first, lower = (
         anchor_of(outside, 0) - reach.value,
-        address & (1 << 8 * outside.pointer_bytes - 1) - 1,
+        address & (1 << 8 * outside.address_bytes - 1) - 1,
     )
     if lower >= first:
         index = (lower - first) // (2 * reach.value)

@@ -93,7 +93,7 @@ class Program:
 class Outside:
     """What a person or a stored input needs to know to name the things outside the function."""
 
-    pointer_bytes: int
+    address_bytes: int
     alignment: int
     """The greatest alignment that the source asks of the caller's pointers."""
     globals: Sequence[tuple[str, int]]

@@ -8,24 +8,28 @@ from typing import Self
 from llref.semantics.choices import SingleUndefs
 from llref.semantics.inputs import Assignment
 from llref.semantics.interpreter import lanes_of
+from llref.semantics.lowering.shapes import leaves
 from llref.semantics.machine import FROM_UNDEF, WRONG, Control, Lane, Machine, Status
 from llref.semantics.operations import regions
 from llref.semantics.paths import OutOfTime, Path, Paths, variable_for
 from llref.semantics.program import Lowered, Role
 from llref.semantics.terms import term_of
+from miniopt.ir import PTR
 
 _ITERATIONS = 256
-_FROM_OUTSIDE = (Control.DRAW_COUNT, Control.EVENTS, Control.CALLER_OBJECTS)
+_FROM_OUTSIDE = (Control.DRAW_COUNT, Control.EVENTS)
 
 
 def is_never_defined(lowered: Lowered, seconds: float) -> bool:
     """Says whether every path of the source has UB before the outside has any say in it."""
     source, paths = lowered.programs[0], Paths(lowered, seconds)
-    roles = {parameter.role for parameter in lowered.parameters}
+    function, roles = source.function, {parameter.role for parameter in lowered.parameters}
     if (
-        not roles <= {Role.ARGUMENT, Role.SEED, Role.SETTINGS}
+        not roles <= {Role.ARGUMENT, Role.POINTER, Role.SEED, Role.SETTINGS}
+        or any(PTR in leaves(a.type) and (a.users or a.attributes) for a in function.arguments)
+        or function.function_type.variadic
         or lowered.outside.visible
-        or "null_pointer_is_valid" in source.function.attributes
+        or "null_pointer_is_valid" in function.attributes
         or any(step[0] is regions.hold_invariant for step in source.steps)  # it adds UB of its own
     ):
         return False

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 import llref
 from llref import Answer
 from pair_checks import SEARCHING, check
@@ -86,3 +88,29 @@ def test_runs_on_which_only_the_target_is_unclear_are_no_pass():
     result = check(plain, scoped + "; !0 = !{!1}; !1 = distinct !{!1, !2}; !2 = distinct !{!2}")
     assert result.answer is Answer.INCONCLUSIVE
     assert "the target cannot be followed at `%v = load" in result.note
+
+
+@pytest.mark.parametrize(
+    ("source", "is_proved"),
+    [
+        ("i64 @f(i64 %x) { %z = and i64 %x, 0; %r = udiv i64 1, %z; ret i64 %r }", True),
+        ("i64 @f(i64 %x) { store i64 %x, ptr null; ret i64 0 }", True),
+        # Each of these is defined for some caller that the inputs do not have.
+        ("i64 @f(ptr %p) { store i8 0, ptr %p, align 4294967296; %q = getelementptr i8, ptr %p, i64 1099511627776; store i8 0, ptr %q; ret i64 0 }", False),
+        ("i64 @f(i64 %x) { %v = load i8, ptr @g, align 64; ret i64 0 }", False),
+        ("i64 @f(i64 %x) { store i64 %x, ptr addrspace(1) null; ret i64 0 }", False),
+    ],
+)  # fmt: skip
+def test_a_source_that_is_never_defined_proves_the_refinement_but_passes_nothing(source, is_proved):
+    target = source.partition("{")[0] + "{ unreachable }"
+    result = check(source, target, replace(SEARCHING, solver_seconds=30))
+    assert result.answer is (Answer.PROVED if is_proved else Answer.INCONCLUSIVE)
+    assert result.note.startswith("nothing was tested") == is_proved
+    assert not result.has_passed
+
+
+def test_runs_that_all_end_early_are_described():
+    text = "void @f(ptr %p) { call ptr @__memset_chk(ptr %p, i32 0, i64 9, i64 8); ret void }"
+    result = check(text, text, declarations="declare ptr @__memset_chk(ptr, i32, i64, i64)\n")
+    assert result.answer is Answer.INCONCLUSIVE
+    assert "aborts at `" in result.note

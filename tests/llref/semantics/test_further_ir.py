@@ -2,13 +2,18 @@
 
 import pytest
 
+import llref
 from llref import Answer
+from miniopt.ir import load_module
 from pair_checks import FAILS, HOLDS, check, verdict
 
 DECLARATIONS = """
 @other.name = alias i32, ptr @g
 @weak = extern_weak global i32
 declare void @setter(ptr initializes((0, 4)))
+@distances = constant [2 x i32] [
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @h to i64), i64 ptrtoint (ptr @distances to i64)) to i32),
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @g to i64), i64 ptrtoint (ptr @distances to i64)) to i32)]
 !0 = !{}
 """
 
@@ -46,7 +51,83 @@ SECOND = (
 )
 START = "%l = alloca ptr; call void @llvm.va_start(ptr %l); %a = va_arg ptr %l, i32"
 COPY = "call void @llvm.memcpy(ptr %p, ptr @table, i64 {}, i1 true); ret void"
+ADDRESS = "%a = alloca [2 x i8]; store i16 513, ptr %a, align 1; %n = ptrtoint ptr %a to i64"
+FROZEN = "store i8 1, ptr %p; %t = call ptr @llvm.invariant.start(i64 1, ptr %p)"
+THAWED = f"{FROZEN}; call void @llvm.invariant.end(ptr %t, i64 1, ptr %p)"
+GROUPED = "%v = load i8, ptr %p, !invariant.group !0; call void @any()"
+GUARD = 'call void (i1, ...) @llvm.experimental.guard(i1 {}) [ "deopt"() ]'
+CONSTRAINED = (
+    "%r = call half @llvm.experimental.constrained.fadd(half %x, half {}, "
+    'metadata !"round.{}", metadata !"fpexcept.ignore") strictfp; ret half %r'
+)
 PAIRS = {
+    "an address survives a trip through integers": pairs(
+        "i8 @f()",
+        f"{ADDRESS}; %m = add i64 %n, 1; %q = inttoptr i64 %m to ptr; %v = load i8, ptr %q; ret i8 %v",
+        "ret i8 2",
+        "ret i8 1",
+    ),
+    "an address may be the index of a constant pointer": pairs(
+        "i8 @f()",
+        f"{ADDRESS}; %m = sub i64 %n, 7; %q = getelementptr i8, ptr inttoptr (i64 8 to ptr), i64 %m; "
+        "%v = load i8, ptr %q; ret i8 %v",
+        "ret i8 2",
+        "ret i8 1",
+    ),
+    "a callee leaves an invariant object alone": pairs(
+        "i8 @f(ptr %p)",
+        f"{FROZEN}; call void @take(ptr %p); %v = load i8, ptr %p; ret i8 %v",
+        f"{FROZEN}; call void @take(ptr %p); ret i8 1",
+        "call void @take(ptr %p); ret i8 1",
+    ),
+    "an invariant ends": pairs(
+        "i8 @f(ptr %p)",
+        f"{THAWED}; call void @any(); %v = load i8, ptr %p; ret i8 %v",
+        "store i8 1, ptr %p; call void @any(); %v = load i8, ptr %p; ret i8 %v",
+        f"{THAWED}; call void @any(); ret i8 1",
+    ),
+    "loads of one invariant group agree": pairs(
+        "i8 @f(ptr %p)",
+        f"{GROUPED}; %w = load i8, ptr %p, !invariant.group !0; ret i8 %w",
+        f"{GROUPED}; ret i8 %v",
+        f"{GROUPED}; ret i8 0",
+    ),
+    "a volatile atomicrmw is an event": pairs(
+        "i8 @f(ptr %p)",
+        "%v = atomicrmw volatile add ptr %p, i8 0 monotonic; ret i8 %v",
+        "%v = atomicrmw volatile or ptr %p, i8 0 monotonic; ret i8 %v",
+        "%v = atomicrmw or ptr %p, i8 0 monotonic; ret i8 %v",
+    ),
+    "a guard may be widened but not weakened": pairs(
+        "void @f(i1 noundef %a, i1 noundef %b)",
+        f"{GUARD.format('%a')}; call void @any(); {GUARD.format('%b')}; ret void",
+        f"%c = and i1 %a, %b; {GUARD.format('%c')}; call void @any(); ret void",
+        f"{GUARD.format('%a')}; call void @any(); ret void",
+    ),
+    "constrained arithmetic in the default environment": pairs(
+        "half @f(half %x) strictfp",
+        CONSTRAINED.format("-0.0", "tonearest"),
+        "ret half %x",
+        CONSTRAINED.format("0.0", "tonearest"),
+    ),
+    "a table may hold distances": pairs(
+        "ptr @f()",
+        "ret ptr @h",
+        "%r = call ptr @llvm.load.relative(ptr @distances, i32 0); ret ptr %r",
+        "%r = call ptr @llvm.load.relative(ptr @distances, i32 4); ret ptr %r",
+    ),
+    "a callee keeps to the memory of the function that calls it": pairs(
+        "void @f(ptr %p) memory(argmem: readwrite)",
+        "store i8 1, ptr %p; call void @take(ptr %p); ret void",
+        "store i8 2, ptr %p; store i8 1, ptr %p; call void @take(ptr %p); ret void",
+        "call void @take(ptr %p); ret void",
+    ),
+    "a function without state may never return": pairs(
+        "void @f()",
+        "call void @any() noreturn memory(none); unreachable",
+        "call void @any() noreturn memory(none); ret void",
+        "call void @llvm.trap(); unreachable",
+    ),
     "a masked-off lane is not accessed": pairs(
         "i8 @f(ptr %p)", masked_load(0), "%r = load i8, ptr %p; ret i8 %r", masked_load(1)
     ),
@@ -210,3 +291,20 @@ def test_a_volatile_copy_that_becomes_a_store_gives_no_answer():
         "void @f(ptr %p)", COPY.format(1), "store volatile i8 1, ptr %p; ret void"
     )
     assert check(source, target).answer is Answer.UNSUPPORTED
+
+
+def test_another_rounding_mode_gives_no_answer():
+    pair = pairs("half @f(half %x)", CONSTRAINED.format("-0.0", "dynamic"), "ret half %x")
+    assert "round.dynamic" in check(*pair).note
+
+
+@pytest.mark.parametrize(("index", "answer"), [(1 << 32, Answer.TESTED), (1, Answer.REFUTED)])
+def test_an_index_may_be_narrower_than_a_pointer(index, answer):
+    text = """target datalayout = "p:64:64:64:32"
+        define ptr @f(ptr %p) {{
+          %q = getelementptr ptr, ptr %p, i64 {}
+          %r = load ptr, ptr %q
+          ret ptr %r
+        }}"""
+    pair = (load_module(text.format(n)).function("f") for n in (0, index))
+    assert llref.check_refinement(*pair).answer is answer

@@ -154,8 +154,6 @@ def test_bad_arguments(arguments):
     ("body", "named"),
     [
         ("%r = fptosi fp128 0xL00000000000000000000000000000000 to i8", "fp128"),
-        (MEMORY + "%r = atomicrmw volatile add ptr %p, i8 1 seq_cst", "volatile atomicrmw"),
-        (MEMORY + "%r = load i8, ptr %p, !invariant.group !{}", "!invariant.group"),
         (MEMORY + "%r = load i8, ptr %p, !novel !{}", "!novel"),
         ("%r = call i8 @llvm.smul.fix(i8 1, i8 1, i32 1)", "llvm.smul.fix"),
         ('%r = call i8 asm "", "=r"()', "inline assembly"),

@@ -88,6 +88,7 @@ def test_both_ways(source, target, forward, backward):
     assert kind_of(check(target, source)) == backward
 
 
+WIDE = "%f = {}; %g = {}; %r = trunc i64 %g to i8; ret i8 %r"
 CHOICE = "%c = freeze i1 poison; br i1 %c, label %a, label %b; a:; ret i8 {}; b:; ret i8 {}"
 
 
@@ -105,6 +106,15 @@ CHOICE = "%c = freeze i1 poison; br i1 %c, label %a, label %b; a:; ret i8 {}; b:
         ("%f = freeze i8 poison; %r = add nsw i8 %f, 1; ret i8 %r", "ret i8 poison", False),
         ("%f = freeze i8 poison; %d = add i8 %f, 9; %r = udiv i8 1, %d; ret i8 0", "unreachable", False),
         ("%p = alloca i8; %r = ptrtoint ptr %p to i8; ret i8 %r", "ret i8 99", False),
+        (WIDE.format("freeze i64 poison", "mul i64 %f, 3"), "ret i8 77", False),
+        (WIDE.format("freeze i64 poison", "mul i64 %f, 6"), "ret i8 77", True),
+        (WIDE.format("freeze i64 poison", "sub i64 %f, %f"), "ret i8 77", True),
+        (WIDE.format("xor i64 undef, 1", "sub i64 %f, %f"), "ret i8 77", False),
+        (WIDE.format("xor i64 undef, 1", "add i64 %f, 1"), "ret i8 undef", False),
+        (WIDE.format("xor i64 undef, 1", "or i64 %f, 1"), "ret i8 undef", True),
+        (WIDE.format("xor i64 undef, 1", "add i64 %f, 1"), "ret i8 poison", True),
+        (WIDE.format("xor i64 undef, 1", "add nsw i64 %f, 1"), "ret i8 poison", False),
+        (WIDE.format("freeze i64 poison", "udiv i64 0, %f"), "ret i8 77", False),
     ],
 )  # fmt: skip
 def test_a_choice_in_the_source_never_raises_an_alarm(source, target, refuted):

@@ -107,7 +107,7 @@ def _outside(environment: Environment, has_pointers: bool) -> Outside:
     placed = list(environment.globals.values())
     is_pointed_into = has_pointers and not environment.is_closed
     return Outside(
-        (environment.address_width if is_pointed_into else environment.layout.pointer_width) // 8,
+        (environment.address_width if is_pointed_into else environment.layout.index_width) // 8,
         needed_alignment(environment) if is_pointed_into else 1,
         [(f"@{item.owner.name}", item.address) for item in placed],
         [item.number for item in placed if item.is_visible],

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 
 from llref.semantics.floats.formats import format_of
-from llref.semantics.lowering.alias_metadata import note_access
+from llref.semantics.lowering.alias_metadata import note_access, note_contents
 from llref.semantics.lowering.annotations import assured_alignment, pointee
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.effects import base_of
@@ -100,6 +100,7 @@ def load(cx: Context, access: Load) -> Lanes:
         note_access(cx, access, pointer, size, writes=False)
         may_be_supplied = not _is_self_contained(base_of(access.pointer))
         load_pieces(cx, pointer, access.type, checked, results, may_be_supplied)
+        note_contents(cx, access, pointer, size)
     if is_device is not None:
         with cx.unless(
             cx.negate(cx.binary("or", is_device, cx.compute(events.gives_new_value, 1)))
@@ -142,6 +143,7 @@ def store(cx: Context, access: Store) -> None:
         check(cx, pointer, cx.constant(64, size), True, access)
         note_access(cx, access, pointer, cx.constant(64, size), writes=True)
         store_pieces(cx, pointer, type, values)
+        note_contents(cx, access, pointer, cx.constant(64, size))
     if is_device is not None:
         show(cx, type, values, Right(0))
         cx.emit(events.end_event(False))
@@ -244,6 +246,10 @@ def _begin(cx: Context, access: MemoryAccess, type: Type) -> Register | None:
         synchronize(cx, access.ordering.split())
     if "volatile" not in access.flags:
         return None
+    return begin_volatile(cx, access, scalar(cx, access.pointer), type)
+
+
+def begin_volatile(cx: Context, access: Instruction, pointer: Register, type: Type) -> Register:
     cx.environment.has_events, cx.environment.is_closed = True, False
     marker = cx.environment.marker(
         f"a volatile {access.opcode} of {cx.layout.store_size(type)} bytes"
@@ -253,7 +259,7 @@ def _begin(cx: Context, access: MemoryAccess, type: Type) -> Register | None:
         Effect.INACCESSIBLE | Effect.SYNCHRONIZES | Effect.NEVER_RETURNS * isinstance(access, Store)
     )
     terms = marker << events.MARKER_SHIFT | allowed
-    return cx.compute(events.begin_volatile, 1, scalar(cx, access.pointer), immediate=terms)
+    return cx.compute(events.begin_volatile, 1, pointer, immediate=terms)
 
 
 def synchronize(cx: Context, words: Sequence[str]) -> None:

@@ -31,6 +31,12 @@ def note_access(
         cx.emit(operation, 0, pointer, size, immediate=apart << aliasing.SCOPE_BITS | within)
 
 
+def note_contents(cx: Context, access: Instruction, pointer: Register, size: Register) -> None:
+    """Follows a load or a store, once its bytes are in memory."""
+    if "invariant.group" in access.metadata:
+        cx.emit(aliasing.grouped_access, 0, pointer, size)
+
+
 def _hold_invariant(cx: Context, pointer: Register, size: Register) -> None:
     cx.environment.is_closed = False  # the check is stricter than the LangRef, so it proves nothing
     cx.emit(regions.hold_invariant, 0, pointer, size)

@@ -44,6 +44,7 @@ _METADATA = frozenset(
     dbg prof unpredictable llvm.loop annotation nosanitize nontemporal srcloc irr_loop DIAssignID
     make.implicit heapallocsite pcsections memprof callsite callee_type inline_history
     range tbaa tbaa.struct callees alias.scope noalias invariant.load llvm.access.group mmra
+    invariant.group fpmath
     """.split()  # noqa: SIM905
 ).union(_VALUE_METADATA)
 _NAME = re.compile(r"\w*")
@@ -128,6 +129,8 @@ def constrain(
 
 def constrain_by_metadata(cx: Context, registers: Lanes, instruction: Instruction) -> Lanes:
     metadata = instruction.metadata
+    if "fpmath" in metadata:
+        registers = floats.as_inexact(cx, instruction.type, registers)
     if bounds := cx.module.attached(metadata, "range"):
         registers = [_within(cx, register, numbers_in(bounds)) for register in registers]
     attributes = tuple(

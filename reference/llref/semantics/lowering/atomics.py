@@ -1,5 +1,7 @@
 """`atomicrmw`, `cmpxchg` and `fence`. Only one thread runs, so each is a plain load and store."""
 
+from collections.abc import Sequence
+
 from llref.semantics.floats.formats import format_of
 from llref.semantics.lowering import accesses, floats
 from llref.semantics.lowering.alias_metadata import note_access
@@ -8,10 +10,10 @@ from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.effects import alignment_of_atomic, words_of
 from llref.semantics.lowering.values import lanes, scalar
 from llref.semantics.machine import Status
-from llref.semantics.operations import control, pointers
+from llref.semantics.operations import control, events, pointers
 from llref.semantics.operations import floats as float_operations
 from llref.semantics.program import Register, Unsupported
-from miniopt.ir import PTR, Other
+from miniopt.ir import PTR, Function, Other
 
 OPCODES = ("atomicrmw", "cmpxchg", "fence")
 _BINARY = {"max": "smax", "min": "smin", "usub_sat": "usub.sat"}
@@ -24,8 +26,27 @@ def lower(cx: Context, instruction: Other) -> Lanes:
     accesses.synchronize(cx, words)
     if instruction.opcode == "fence":
         return ()
-    if "volatile" in words:
-        raise Unsupported(f"a volatile {instruction.opcode}")
+    if "volatile" not in words:
+        return _update(cx, instruction, words)
+    if not cx.is_source and not _has_volatile(cx.environment.source_functions, instruction.opcode):
+        raise Unsupported(f"a volatile {instruction.opcode} that stands for another access")
+    pointer, given = scalar(cx, instruction.operands[0]), instruction.operands[-1]
+    is_device = accesses.begin_volatile(cx, instruction, pointer, given.type)
+    cx.require(cx.negate(is_device), Status.GAVE_UP, "it updates a device")
+    results = _update(cx, instruction, [word for word in words if word != "volatile"])
+    cx.emit(events.end_event(False))
+    return results
+
+
+def _has_volatile(functions: Sequence[Function], opcode: str) -> bool:
+    return any(
+        isinstance(item, Other) and item.opcode == opcode and "volatile" in words_of(item)
+        for function in functions
+        for item in function.instructions()
+    )
+
+
+def _update(cx: Context, instruction: Other, words: list[str]) -> Lanes:
     pointer, given = scalar(cx, instruction.operands[0]), instruction.operands[-1]
     old, size = cx.registers(given.type), cx.constant(64, cx.layout.store_size(given.type))
     aligned = is_aligned(cx, pointer, alignment_of_atomic(instruction))

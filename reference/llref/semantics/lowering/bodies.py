@@ -311,4 +311,4 @@ def _last_to_run(block: Block) -> Instruction:
 
 def _never_returns(call: CallBase) -> bool:
     declared = call.callee.attributes if isinstance(call.callee, Function) else ()
-    return "noreturn" in call.attributes or "noreturn" in declared
+    return "noreturn" in (*call.attributes, *declared) or call.calls("experimental.deoptimize")

@@ -32,6 +32,8 @@ from llref.semantics.operations.promises import Effect
 from llref.semantics.program import Label, Register, Unsupported
 from miniopt.ir import Attributes, CallBase, Function, Invoke, VectorType, attribute_value
 
+_WITH_BUNDLES = ("assume", "experimental.guard", "experimental.deoptimize")
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -91,9 +93,10 @@ class Calls:
         name = intrinsics.base_name(callee.name) if isinstance(callee, Function) else ""
         if intrinsics.is_idle(name):
             return ()
-        if name.startswith("experimental.constrained."):  # its metadata would be a poorer reason
-            raise Unsupported(f"the intrinsic llvm.{name}")
-        if call.bundles and name != "assume":
+        if name.startswith(float_calls.CONSTRAINED):
+            results = float_calls.lower_constrained(cx, call, name)
+            return constrain(cx, results, call.result_attributes, type=call.type)
+        if call.bundles and name not in _WITH_BUNDLES:
             raise Unsupported(f"the operand bundle {call.bundles[0][0]}")
         arguments = [
             constrain(cx, lanes(cx, value), attributes, lasting=False, type=value.type)

@@ -213,6 +213,8 @@ class CallGraph:
                     effects |= self._effects_of(item)
                 elif item.opcode in ("atomicrmw", "cmpxchg", "fence", "va_arg"):
                     effects |= _accessing(item.operands[:1]) | Effect.SYNCHRONIZES
+                    if isinstance(item, Other) and "volatile" in words_of(item):
+                        effects |= Effect.INACCESSIBLE
             self._effects[function] = effects
         return self._callees[function]
 

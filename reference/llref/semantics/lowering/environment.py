@@ -99,14 +99,23 @@ class Environment:
     def _compare_modules(self) -> None:
         if len({_startup(module) for module in self.modules}) > 1:
             raise Unsupported("a change to what runs at start-up (llvm.global_ctors)")
-        if len({(m.layout.big_endian, m.layout.pointer_width) for m in self.modules}) > 1:
+        if (
+            len(
+                {
+                    (m.layout.big_endian, m.layout.pointer_width, m.layout.index_width)
+                    for m in self.modules
+                }
+            )
+            > 1
+        ):
             raise Unsupported("a change of the datalayout")
 
     @property
     def address_width(self) -> int:
-        width = self.layout.pointer_width
-        if width not in (32, 64) or width != self.layout.index_width:
-            raise Unsupported(f"pointers of {width} bits with indices of {self.layout.index_width}")
+        """The width of an index. If pointers are wider, their further bits are zero."""
+        whole, width = self.layout.pointer_width, self.layout.index_width
+        if not {whole, width} <= {32, 64}:
+            raise Unsupported(f"pointers of {whole} bits with indices of {width}")
         return width
 
     @cached_property

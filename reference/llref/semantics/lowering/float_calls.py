@@ -11,19 +11,24 @@ from functools import partial, reduce
 from llref.semantics.floats.formats import Class
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.floats import (
+    OPCODES,
     as_reordered,
+    compute,
     flagged_operands,
     require_default_environment,
     required_format,
     with_either_zero,
+    words_in_metadata,
 )
 from llref.semantics.lowering.shapes import leaves, width_of
+from llref.semantics.lowering.values import lanes
 from llref.semantics.machine import Operation, Status
 from llref.semantics.operations import float_choices, floats
 from llref.semantics.program import Register, Unsupported
 from miniopt.ir import I32, CallBase, ConstantInt, FloatType, Function
 from miniopt.ir.float_literals import Format
 
+CONSTRAINED = "experimental.constrained."
 _ROUNDING = {name: name for name in ("floor", "ceil", "trunc", "round", "roundeven")}
 _ROUNDING |= {"rint": "roundeven", "nearbyint": "roundeven"}
 _TO_INTEGER = {"lround": "round", "llround": "round", "lrint": "roundeven", "llrint": "roundeven"}
@@ -76,13 +81,28 @@ def lower(cx: Context, call: CallBase, intrinsic: str, given: Sequence[Lanes]) -
     arguments = flagged_operands(cx, call, name, call.arguments, given)
     results = _results(cx, call, name, format, arguments)
     if name not in _BITWISE:
-        for value, registers in zip((*call.arguments, call), (*arguments, results), strict=True):
+        for value, registers in zip((call, *call.arguments), (results, *arguments), strict=False):
             require_default_environment(cx, call, value.type, registers)
     if not intrinsic and name in ("sqrt", "frem", "ldexp"):
-        _require_no_error(cx, name, format, [lanes[0] for lanes in given], results[0])
+        _require_no_error(cx, name, format, [registers[0] for registers in given], results[0])
     if not intrinsic and name in ("minnum", "maxnum"):  # C lets fmin and fmax ignore a zero's sign
         return with_either_zero(cx, call.type, results)
     return as_reordered(cx, name, call.type, results)
+
+
+def lower_constrained(cx: Context, call: CallBase, intrinsic: str) -> Lanes:
+    """Lowers a constrained intrinsic that asks for the default environment, as the plain one."""
+    name, words = (
+        intrinsic.removeprefix(CONSTRAINED).replace("fcmps", "fcmp"),
+        words_in_metadata(call),
+    )
+    if name not in OPCODES | _INTRINSICS or any(call.argument_attributes):
+        raise Unsupported(f"the intrinsic llvm.{intrinsic}")
+    for word in words:
+        if "." in word and word not in ("round.tonearest", "fpexcept.ignore"):
+            raise Unsupported(f"floating-point arithmetic under {word}")
+    given = [lanes(cx, value) for value in call.arguments[: -len(words)]]
+    return compute(cx, call, name, given) if name in OPCODES else lower(cx, call, name, given)
 
 
 def _library_operation(call: CallBase) -> str:

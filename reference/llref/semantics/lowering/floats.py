@@ -8,6 +8,7 @@ from llref.semantics.floats.exact import value_of
 from llref.semantics.floats.formats import Class, format_of
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.shapes import leaves, width_of
+from llref.semantics.machine import Operation
 from llref.semantics.operations import float_choices, floats
 from llref.semantics.operations.float_choices import NO_SIGNED_ZEROS, REWRITABLE
 from llref.semantics.program import Register, Unsupported
@@ -94,6 +95,10 @@ def with_either_zero(cx: Context, type: Type, registers: Lanes) -> Lanes:
     return _constrained(cx, type, registers, NO_SIGNED_ZEROS)
 
 
+def as_inexact(cx: Context, type: Type, registers: Lanes) -> Lanes:
+    return _constrained(cx, type, registers, REWRITABLE)
+
+
 def without_classes(cx: Context, type: Type, registers: Lanes, names: str) -> Lanes:
     """Applies `nofpclass`, given what is between its parentheses."""
     mask = 0
@@ -109,7 +114,7 @@ def as_reordered(cx: Context, name: str, type: Type, registers: Lanes) -> Lanes:
     """
     is_sum = name in _REORDERED and isinstance(type.scalar, FloatType)
     if is_sum and cx.is_source and cx.environment.may_reorder:
-        return _constrained(cx, type, registers, REWRITABLE)
+        return as_inexact(cx, type, registers)
     return registers
 
 
@@ -145,7 +150,8 @@ def require_default_environment(
 ) -> None:
     """Gives up on an operand or a result of arithmetic that the function may treat otherwise."""
     attributes = instruction.function.attributes
-    if "strictfp" in attributes:
+    is_constrained = isinstance(instruction, CallBase) and words_in_metadata(instruction)
+    if "strictfp" in attributes and not is_constrained:
         raise Unsupported("floating-point arithmetic in a strictfp function")
     if any(map(_FLUSHING.match, attributes)):
         for leaf, register in zip(leaves(type), registers, strict=True):
@@ -154,25 +160,37 @@ def require_default_environment(
                 cx.emit(floats.avoid(format, reason), 0, register, immediate=Class.SUB)
 
 
-def compute(cx: Context, instruction: Instruction, given: Sequence[Lanes]) -> Lanes:
-    """Lowers one of `OPCODES`, given the registers of its operands."""
-    opcode, type, source = instruction.opcode, instruction.type, instruction.operands[0].type
+def words_in_metadata(call: CallBase) -> list[str]:
+    """Gives the predicate, rounding and exception behaviour that a constrained intrinsic names."""
+    texts = (a.text for a in call.arguments if isinstance(a, ConstantText))
+    return [text.strip('!"') for text in texts if text.startswith("!")]
+
+
+def _operation(opcode: str, source: Type, type: Type, is_nneg: bool) -> Operation:
+    match opcode:
+        case "fcmp":
+            return floats.compare(required_format(source))
+        case "fneg":
+            return floats.fneg(required_format(type))
+        case "fpext" | "fptrunc":
+            return floats.convert(required_format(source), required_format(type))
+        case "fptosi" | "fptoui":
+            return floats.to_integer(required_format(source), opcode == "fptosi", "poison")
+        case "sitofp" | "uitofp":
+            return floats.from_integer(required_format(type), opcode == "sitofp", is_nneg)
+    return floats.arithmetic(opcode, required_format(type))
+
+
+def compute(cx: Context, instruction: Instruction, opcode: str, given: Sequence[Lanes]) -> Lanes:
+    """Lowers one of `OPCODES`, or its constrained intrinsic, given its operands' registers."""
+    type, source = instruction.type, instruction.operands[0].type
     immediate = 0
     match instruction:
         case FCmp(predicate=predicate):
-            operation = floats.compare(required_format(source))
             immediate = floats.PREDICATES.index(predicate)
-        case _ if opcode == "fneg":
-            operation = floats.fneg(required_format(type))
-        case _ if opcode in ("fpext", "fptrunc"):
-            operation = floats.convert(required_format(source), required_format(type))
-        case _ if opcode in ("fptosi", "fptoui"):
-            operation = floats.to_integer(required_format(source), opcode == "fptosi", "poison")
-        case _ if opcode in ("sitofp", "uitofp"):
-            is_nneg = "nneg" in instruction.flags
-            operation = floats.from_integer(required_format(type), opcode == "sitofp", is_nneg)
-        case _:
-            operation = floats.arithmetic(opcode, required_format(type))
+        case CallBase() if opcode == "fcmp":
+            immediate = floats.PREDICATES.index(words_in_metadata(instruction)[0])
+    operation = _operation(opcode, source, type, "nneg" in instruction.flags)
     operands = flagged_operands(cx, instruction, opcode, instruction.operands, given)
     width = width_of(type.scalar)
     results = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.shapes import width_of
 from llref.semantics.machine import CHOSEN
-from llref.semantics.operations import control, regions
+from llref.semantics.operations import control, observations, regions
 from llref.semantics.operations.objects import CALLERS
 from llref.semantics.operations.pointers import POINTER_WIDTH, has_trait
 from llref.semantics.program import Register
@@ -32,6 +32,18 @@ def lower(cx: Context, call: CallBase, name: str, arguments: Sequence[Lanes]) ->
             return (_either_way(cx),)
         case "objectsize":
             return (_object_size(cx, call, arguments[0][0]),)
+        case "invariant.start":
+            return (cx.compute(regions.start_invariant, POINTER_WIDTH, arguments[1][0]),)
+        case "invariant.end":
+            cx.emit(regions.end_invariant, 0, cx.resize(arguments[0][0], 64))
+            return ()
+        case "experimental.guard":
+            with cx.unless(arguments[0][0]):
+                _deoptimize(cx)
+            return ()
+        case "experimental.deoptimize":
+            _deoptimize(cx)
+            return cx.registers(call.type)
         case "stacksave":
             cx.needs_world = True
             return (cx.compute(regions.save_stack, POINTER_WIDTH),)
@@ -39,6 +51,11 @@ def lower(cx: Context, call: CallBase, name: str, arguments: Sequence[Lanes]) ->
             cx.emit(regions.restore_stack, 0, cx.resize(arguments[0][0], 64))
             return ()
     return None
+
+
+def _deoptimize(cx: Context) -> None:
+    cx.environment.has_events, cx.environment.is_closed = True, False
+    cx.emit(observations.deoptimize, immediate=cx.environment.marker("a deoptimization"))
 
 
 def _either_way(cx: Context) -> Register:

@@ -10,8 +10,8 @@ from llref.semantics.lowering.environment import (
     has_image,
     has_known_contents,
 )
-from llref.semantics.lowering.shapes import members, size_of, stride
-from llref.semantics.machine import POISON
+from llref.semantics.lowering.shapes import members, size_of, stride, width_of
+from llref.semantics.machine import CHOSEN, POISON
 from llref.semantics.operations.cells import OF_POINTER, UNDEF_CELL, cell_of, odd_width_tag
 from llref.semantics.operations.objects import (
     CONSTANT,
@@ -20,6 +20,7 @@ from llref.semantics.operations.objects import (
     SUPPLIED,
     WRITABLE,
 )
+from llref.semantics.operations.pointers import TO_HIDDEN
 from llref.semantics.operations.records import Field, Header
 from llref.semantics.program import Outside, Unsupported
 from miniopt.ir import (
@@ -80,7 +81,8 @@ def image_of(
         "constant_count": len(constants),
         "constants": visibles + len(outside.visible),
         "floats": visibles + len(outside.visible) + len(constants),
-        "pointer_bytes": outside.pointer_bytes,
+        "pointer_bytes": environment.layout.pointer_width // 8,
+        "address_bytes": outside.address_bytes,
         "big_endian": int(environment.layout.big_endian),
         "alignment": outside.alignment,
         "owned_objects": len(outside.owners),
@@ -150,9 +152,31 @@ class _Writer:
                     self.write(start + offset, element)
             case ConstantText(text=text, type=FloatType(name=name)):
                 self._scalar(start, type, literal_bits(text, name), 0)
+            case ConstantExpr(opcode="inttoptr", operands=[ConstantInt(value=address)]):
+                self._scalar(start, type, address, 0)
+            case ConstantExpr(type=IntType(width=width)):
+                value, state = self._integer(constant)
+                self._scalar(start, type, value, odd_width_tag(width), state)
             case _:
                 pointer = self._pointer(constant)
                 self._scalar(start, type, pointer, pointer >> 64 | OF_POINTER)
+
+    def _integer(self, constant: Constant) -> tuple[int, int]:
+        """Gives the value and the state of a number that is made of addresses."""
+        match constant:
+            case ConstantInt(value=value):
+                state = 0
+            case ConstantExpr(opcode="ptrtoint", operands=[operand]):
+                pointer = self._pointer(operand)
+                value, state = pointer & _WORD, CHOSEN * bool(pointer >> 64 & TO_HIDDEN)
+            case ConstantExpr(opcode="trunc", operands=[operand]):
+                value, state = self._integer(operand)
+            case ConstantExpr(opcode="add" | "sub", operands=operands) if not constant.flags:
+                (a, a_state), (b, b_state) = map(self._integer, operands)
+                value, state = a + b if constant.opcode == "add" else a - b, a_state | b_state
+            case _:
+                raise Unsupported(f"a constant expression of {constant.type} in an initializer")
+        return value % (1 << width_of(constant.type)), state
 
     def _pointer(self, constant: Constant) -> int:
         match constant:
@@ -177,12 +201,12 @@ class _Writer:
             type = member_type(type, index)
         return offset
 
-    def _scalar(self, start: int, type: Type, value: int, tag: int) -> None:
+    def _scalar(self, start: int, type: Type, value: int, tag: int, state: int = 0) -> None:
         size = self._layout.store_size(type)
         data = (value & (1 << 8 * size) - 1).to_bytes(size, "little")
         ordered = data[::-1] if self._layout.big_endian else data
         self._cells[start : start + size] = [
-            cell_of(byte, 0, tag, offset if tag & OF_POINTER else 0)
+            cell_of(byte, state, tag, offset if tag & OF_POINTER else 0)
             for offset, byte in enumerate(ordered)
         ]
 

@@ -11,12 +11,12 @@ from llref.semantics.lowering.effects import TRAP_EFFECTS
 from llref.semantics.lowering.environment import mentioned_globals
 from llref.semantics.lowering.limits import reachable
 from llref.semantics.lowering.shapes import leaves, size_of, width_of
-from llref.semantics.lowering.values import lanes, scalar
+from llref.semantics.lowering.values import from_integer, lanes, scalar
 from llref.semantics.machine import Status
 from llref.semantics.operations import arithmetic, control, pointers, promises
 from llref.semantics.operations.objects import Life
 from llref.semantics.program import Label, Register, Unsupported
-from miniopt.ir import CallBase, ConstantInt, Function, Global, Poison, Value
+from miniopt.ir import I32, CallBase, ConstantInt, Function, Global, Poison, Value
 
 _TYPE_SUFFIX = re.compile(r"(?:\.(?:[ipf]\d|bf16|ppcf128|v\d|nxv\d|sl_|a\d)\w*)*$")
 _IDLE = frozenset(
@@ -66,6 +66,8 @@ def lower(cx: Context, call: CallBase, name: str, arguments: Sequence[Lanes]) ->
             return arguments[0]
         case ["ptrmask"]:
             return [_mask(cx, pointer, mask) for pointer, mask in zip(*arguments, strict=True)]
+        case ["load", "relative"]:
+            return (_load_relative(cx, arguments[0][0], arguments[1][0]),)
         case ["llref", "model", hook]:
             library_calls.lower_hook(cx, hook, [argument[0] for argument in arguments])
             return ()
@@ -201,6 +203,16 @@ def _is_set(flag: Value) -> bool:
 def _order(cx: Context, sign: str, a: Register, b: Register, width: int) -> Register:
     above, below = (cx.resize(cx.test(sign + side, a, b), width) for side in ("gt", "lt"))
     return cx.binary("sub", above, below)
+
+
+def _load_relative(cx: Context, table: Register, offset: Register) -> Register:
+    """Adds to a table's address the i32 that it has at an offset."""
+    bits, [distance] = cx.address_width, cx.registers(I32)
+    entry = cx.advance(table, cx.resize(offset, bits, signed=True))
+    checked = accesses.check(cx, entry, cx.constant(64, 4), writes=False)
+    accesses.load_pieces(cx, entry, I32, checked, [distance])
+    start = cx.compute(pointers.address_of, bits, table)
+    return from_integer(cx, cx.binary("add", start, cx.resize(distance, bits, signed=True)))
 
 
 def _mask(cx: Context, pointer: Register, mask: Register) -> Register:

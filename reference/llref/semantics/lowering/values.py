@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 
-from llref.semantics.lowering import floats, uncomputed
+from llref.semantics.lowering import floats, round_trips, uncomputed
 from llref.semantics.lowering.context import Context, Lanes
 from llref.semantics.lowering.shapes import leaves, member_span, size_of, stride, width_of
 from llref.semantics.machine import Operation
@@ -104,7 +104,7 @@ def compute(cx: Context, instruction: Instruction) -> Lanes:
         [a], [b] = known(first) or lanes(cx, first), known(last) or lanes(cx, last)
         return (cx.compute(_ARITHMETIC[opcode](opcode, flags), width, a, b),)
     if opcode in floats.OPCODES:
-        return floats.compute(cx, instruction, [lanes(cx, operand) for operand in operands])
+        return floats.compute(cx, instruction, opcode, [lanes(cx, operand) for operand in operands])
     match instruction:
         case BinaryOp():
             return _binary(cx, instruction.opcode, operands, flags)
@@ -113,6 +113,9 @@ def compute(cx: Context, instruction: Instruction) -> Lanes:
         case ICmp(predicate=predicate):
             pairs = zip(lanes(cx, operands[0]), lanes(cx, operands[1]), strict=True)
             if operands[0].type.scalar is PTR:
+                is_signed = predicate[0] == "s" or "samesign" in flags
+                if is_signed and cx.address_width < cx.layout.pointer_width:
+                    raise Unsupported("the sign of a pointer that is wider than its index")
                 compare = pointers.icmp(cx.address_width, predicate, "samesign" in flags)
             else:
                 compare = arithmetic.icmp(predicate, "samesign" in flags, cx.has_undef)
@@ -192,14 +195,28 @@ def _cast(cx: Context, opcode: str, source: Value, type: Type, flags: Flags) -> 
             addresses = [cx.compute(pointers.address_of, cx.address_width, a) for a in registers]
             return [cx.resize(address, width) for address in addresses]
         case "inttoptr":
-            addresses = [cx.resize(a, cx.address_width) for a in registers]
-            cx.environment.is_closed = False  # an address may name memory that no input has
-            return [cx.compute(pointers.from_address, POINTER_WIDTH, a) for a in addresses]
+            return [from_integer(cx, register, source) for register in registers]
         case "bitcast" if len(registers) == len(shape):
             return registers
         case "bitcast":
             return regroup(cx, registers, len(shape), width)
     raise Unsupported(f"the instruction {opcode}")
+
+
+def from_integer(cx: Context, address: Register, *terms: Value) -> Register:
+    """Makes a pointer of an address, which is the sum of the terms."""
+    cx.environment.is_closed = False  # an address may name memory that no input has
+    address = cx.resize(address, cx.layout.pointer_width)
+    pointer = cx.compute(pointers.from_address, POINTER_WIDTH, address)
+    if offset := round_trips.offset_from_pointer(terms, cx.address_width):
+        moved = scalar(cx, offset.base)
+        for is_added, term in offset.terms:
+            amount = scalar(cx, term)
+            moved = cx.advance(
+                moved, amount if is_added else cx.binary("sub", cx.like(amount, 0), amount)
+            )
+        return cx.compute(pointers.settle_guess, POINTER_WIDTH, pointer, moved)
+    return pointer
 
 
 def regroup(cx: Context, registers: Lanes, count: int, width: int) -> Lanes:
@@ -257,6 +274,8 @@ def _address(
     if not flags <= _ADDRESS_FLAGS:
         raise Unsupported("getelementptr inrange")
     count, bits = len(leaves(result)), cx.address_width
+    if not flags and (terms := round_trips.terms_of_address(type, operands, bits)):
+        return (from_integer(cx, _binary(cx, "add", terms, flags)[0], *terms),)
     exactness = frozenset({"nsw"} if flags - {"nuw"} else ()) | flags & {"nuw"}
     current = _spread(lanes(cx, operands[0]), count)
     for position, index in enumerate(operands[1:]):

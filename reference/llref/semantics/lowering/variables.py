@@ -33,6 +33,8 @@ def is_variable(alloca: Alloca) -> bool:
     type, count = alloca.allocated, alloca.count
 
     def is_whole(user: Instruction) -> bool:
+        if "invariant.group" in user.metadata:
+            return False
         if not isinstance(user, Load | Store) or user.flags or user.align > alloca.align:
             return _is_marker(user)
         return (

@@ -1,13 +1,14 @@
-"""Metadata that says that accesses do not alias.
+"""Metadata that says that accesses do not alias, or that they find the same value.
 
 The LangRef leaves open over what stretch of a run these hold, so a run that may break them is
-unclear rather than UB. Both operations take operand 2 bytes at operand 1.
+unclear rather than UB. Each operation takes operand 2 bytes at operand 1.
 """
 
 from collections.abc import Iterable
 from functools import cache
 
 from llref.semantics.machine import Machine, Map, Operation, Space
+from llref.semantics.operations import cells
 from llref.semantics.operations.pointers import Pointer
 from llref.semantics.words import Word
 
@@ -51,3 +52,15 @@ def scoped_access(writes: bool) -> Operation:
             m.put(Map.RUN, space, address, old | new | (new << 32 if writes else 0))
 
     return run
+
+
+def grouped_access(m: Machine) -> None:
+    """Follows an access with `!invariant.group`. All pointers to a byte count as one group."""
+    pointer, space = Pointer.read(m, 1), m.constant(Space.GROUPED)
+    for offset in m.each(m.read(2, 64).value):
+        address = pointer.address + offset
+        new = cells.read_cell(m, pointer.object(m), address) & ~(cells.UNSHOWN | cells.UNTYPED)
+        old = m.fetch(Map.RUN, space, address)
+        m.unclear_if(old.ne(0) & old.ne(new), "it may break the rules of !invariant.group")
+        m.doubt(old.ne(0).pick(cells.state_of(new), 0))
+        m.put(Map.RUN, space, address, new)

@@ -264,7 +264,7 @@ def decode(m: Machine, code: Lane, own: Word | None = None) -> Pointer:
     for _ in m.when(is_callers):
         target = caller_object(m, index)
         target.traits |= CLAIMED
-        address.value = anchor(image.pointer_bytes, index) + base.eq(Base.BELOW).pick(0, offset)
+        address.value = anchor(image.address_bytes, index) + base.eq(Base.BELOW).pick(0, offset)
         provenance.value = target.number
         if own is not None:
             for _ in m.when(base.eq(Base.BELOW) & index.ne(own)):

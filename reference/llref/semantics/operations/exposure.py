@@ -88,8 +88,9 @@ def usable_rights(m: Machine, pointer: Pointer) -> Word:
 
 def cautious(m: Machine, pointer: Pointer, rights: Word) -> Word:
     """Gives those rights that the outside can use without making the source's run undefined."""
-    is_unsafe = pointer.state.ne(0) | pointer.is_guessed | pointer.object(m).life.ne(Life.ALIVE)
+    is_unsafe = pointer.state.ne(0) | pointer.is_guessed | ~pointer.object(m).is_intact
     rights &= ~rights.has(EXCLUDED).pick(Right.ACCESS | Right.FREE, 0)
+    rights &= ~pointer.object(m).life.ugt(Life.UNSTABLE).pick(Right.WRITE, 0)
     rights &= ~rights.has(Right.WRITE).pick(0, Right.FREE)
     return is_unsafe.pick(0, rights & Right.ALL)
 
@@ -353,7 +354,7 @@ def drop_handles(m: Machine, frees: Word) -> None:
         target = old.pointer().object(m)
         for _ in m.when(frees & old.rights.has(Right.FREE) & ~m.is_replaying):
             _may_free(target, current_event(m))
-        is_useful = (target.traits & HIDDEN + CONSTANT).eq(HIDDEN) & target.life.eq(Life.ALIVE)
+        is_useful = (target.traits & HIDDEN + CONSTANT).eq(HIDDEN) & target.is_intact
         is_useful &= old.rights.has(Right.KEEP_READ) & kept.value.ult(_MOST_KEPT)
         for _ in m.when(decide(m, is_useful)):
             new = Handle(m, kept.value)

@@ -42,8 +42,10 @@ def check_access(m: Machine, pointer: Pointer, size: Word, writes: Word) -> Word
     for _ in m.when(writes & ~target.traits.has(WRITABLE)):
         target.grant(WRITABLE)
         m.halt_if(~target.traits.has(WRITABLE), Status.UB, "the object is read-only")
-    for _ in m.when(life.eq(Life.DISCARDED) & ~writes):
-        m.unclear_if(m.constant(1, 1), "it reads an argument that a call has left dead")
+    for _ in m.when(life.ugt(Life.ALIVE)):
+        is_dead, is_invariant = life.eq(Life.DISCARDED), life.ugt(Life.UNSTABLE)
+        m.unclear_if(is_dead & ~writes, "it reads an argument that a call has left dead")
+        m.unclear_if(is_invariant & writes, "it writes to an object that is said to be invariant")
     is_poison = m.variable(life.eq(Life.DORMANT))
     for _ in m.when((m.get(Control.PROMISE) | pointer.promise).ne(0)):
         is_poison.value |= promises.hold_access(m, pointer, size, writes)
@@ -196,7 +198,7 @@ def destabilize(m: Machine) -> None:
     disagree, so a source that goes on to access the object in the plain way is no evidence.
     """
     target = Pointer.read(m, 1).object(m)
-    for _ in m.when(~m.is_replaying & target.life.eq(Life.ALIVE)):
+    for _ in m.when(~m.is_replaying & target.is_intact):
         target.life = Life.UNSTABLE
 
 

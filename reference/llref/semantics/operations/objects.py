@@ -45,6 +45,8 @@ class Life(IntEnum):
     """It is alive, but `dead_on_return` or `dead_on_unwind` has made its contents meaningless."""
     UNSTABLE = 4
     """It is alive, but a volatile load has found something else in it than was stored."""
+    INVARIANT = 5
+    """It is alive but may not change. Each further `llvm.invariant.start` adds one to this."""
 
 
 class Object(Record):
@@ -71,6 +73,11 @@ class Object(Record):
     """The last event that could read all of it."""
     previous = Field()
     """The alloca that was made before this one and is not yet released."""
+
+    @property
+    def is_intact(self) -> Word:
+        """Whether it is alive, and holds what was stored in it."""
+        return (life := self.life).eq(Life.ALIVE) | life.ugt(Life.UNSTABLE)
 
     def contains(self, start: Word, size: Word | int) -> Word:
         return _between(self.low, start, start + size, self.high)
@@ -111,7 +118,7 @@ def _between(low: Word, start: Word, end: Word, high: Word) -> Word:
 
 def caller_object(m: Machine, index: Word) -> Object:
     """Gives the caller's object of that index, from zero, and creates any that are missing."""
-    first, size = header(m).global_count + 1, header(m).pointer_bytes
+    first, size = header(m).global_count + 1, header(m).address_bytes
     for _ in m.loop(lambda: m.get(Control.CALLER_OBJECTS).ule(index)):
         added = m.take(Control.CALLER_OBJECTS)
         new, middle = Object(m, first + added), anchor(size, added)
@@ -122,17 +129,17 @@ def caller_object(m: Machine, index: Word) -> Object:
     return Object(m, first + index)
 
 
-def room(pointer_bytes: Word) -> Word:
+def room(address_bytes: Word) -> Word:
     """Gives how far a caller's object may reach to either side of its anchor."""
-    return pointer_bytes.eq(8).pick(1 << 39, 1 << 21)
+    return address_bytes.eq(8).pick(1 << 39, 1 << 21)
 
 
-def anchor(pointer_bytes: Word, index: Word) -> Word:
+def anchor(address_bytes: Word, index: Word) -> Word:
     """Gives the address from which offsets in a caller's object count.
 
     Every other object lies in the upper half of the address space, where addresses are negative.
     """
-    upper, half = (index & 1) << pointer_bytes * 8 - 1, room(pointer_bytes)
+    upper, half = (index & 1) << address_bytes * 8 - 1, room(address_bytes)
     return (index * 2 + 1) * half + half.umax(_CALLERS_START) | upper
 
 

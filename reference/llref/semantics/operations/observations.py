@@ -61,6 +61,16 @@ def event(m: Machine) -> None:
     announce(m, m.immediate())
 
 
+def deoptimize(m: Machine) -> None:
+    """Ends the run with the event whose marker is the immediate.
+
+    The target must do so where the source does. It may also do so earlier, which is no evidence.
+    """
+    is_early = decide(m, m.immediate()).ne(m.immediate())
+    m.halt_if(is_early, Status.GAVE_UP, "it deoptimizes where the source goes on")
+    m.halt_if(m.constant(1, 1), Status.RETURNED, "deoptimizes")
+
+
 @cache
 def observe(words: int) -> Operation:
     """Shows operand 1, an integer that takes up this many words of 64 bits."""

@@ -34,6 +34,7 @@ from llref.semantics.operations.objects import (
     Object,
     object_at,
 )
+from llref.semantics.operations.records import header
 from llref.semantics.words import Word
 
 POINTER_WIDTH = 128
@@ -65,6 +66,8 @@ class Pointer(NamedTuple):
     def from_integer(cls, m: Machine, address: Word, state: Word) -> Pointer:
         provenance = m.variable(m.constant(0))
         for _ in m.when(address.ne(0) & ~state.has(POISON)):
+            has_more = header(m).address_bytes.ult(8) & (address >> 32).ne(0)
+            m.halt_if(has_more, Status.GAVE_UP, "the pointer has bits set beyond its index")
             provenance.value = cls.to(Object(m, object_at(m, address)), address).provenance
             provenance.value |= GUESSED
         return cls(address, provenance.value, state)
@@ -232,6 +235,16 @@ def address_of(m: Machine) -> None:
 def from_address(m: Machine) -> None:
     address, state = m.read(1)
     Pointer.from_integer(m, address.resize(64), derived(state)).write(m)
+
+
+def settle_guess(m: Machine) -> None:
+    """Gives operand 1, which was made from an integer that is the address of operand 2.
+
+    If the guess is that pointer's object, it does not depend on where the object lies.
+    """
+    guess, moved = Pointer.read(m, 1), Pointer.read(m, 2)
+    is_same = guess.number.eq(moved.number) & ~guess.state.has(POISON | MAYBE)
+    guess._replace(state=is_same.pick(moved.state, guess.state)).write(m)
 
 
 def is_aligned(m: Machine) -> None:

@@ -167,7 +167,7 @@ def closing(m: Machine, outer: Word, is_unwinding: bool) -> Iterable[Promise]:
         promise.bit = promise.call_bit = 0
         for _ in m.when(terms.has(Term.DEAD_ON_RETURN | Term.DEAD_ON_UNWIND * is_unwinding)):
             target = Object(m, promise.object)
-            target.life = target.life.eq(Life.ALIVE).pick(Life.DISCARDED, target.life)
+            target.life = target.is_intact.pick(Life.DISCARDED, target.life)
         m.set(Control.PROMISE, promise.outer)
 
 

@@ -62,6 +62,8 @@ class Header(Record):
     floats = Field()
     """Where the floats that the outside supplies are, in a table for each format."""
     pointer_bytes = Field()
+    address_bytes = Field()
+    """How many of a pointer's bytes an index can change."""
     big_endian = Field()
     alignment = Field()
     """The greatest alignment that the source asks of the caller's pointers."""

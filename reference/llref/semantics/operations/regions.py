@@ -9,6 +9,7 @@ from llref.semantics.operations.objects import (
     HIDDEN,
     WRITABLE,
     ZEROED,
+    Life,
     Object,
     first_alloca,
 )
@@ -53,6 +54,26 @@ def hold_invariant(m: Machine) -> None:
         is_written |= target.traits.has(WRITABLE) & m.get(Control.WRITTEN_COUNT).ne(0)
         m.halt_if(is_written, Status.GAVE_UP, "it loads as invariant from an object that it writes")
         target.traits = target.traits & ~WRITABLE | CONSTANT
+
+
+def start_invariant(m: Machine) -> None:
+    """Keeps all of operand 1's object from changing, and gives a token that names the object."""
+    pointer = Pointer.read(m, 1)
+    m.doubt(pointer.state & CHOSEN)
+    target = pointer.object(m)
+    life = target.life
+    target.life = target.is_intact.pick(life.umax(Life.INVARIANT - 1) + 1, life)
+    Pointer(target.number, m.constant(0), m.state(CHOSEN)).write(m)
+
+
+def end_invariant(m: Machine) -> None:
+    """Undoes the `start_invariant` that gave the address in operand 1, if one did."""
+    number, state = m.read(1, 64)
+    m.goto_if(state.ne(CHOSEN) | ~number.ult(m.get(Control.OBJECT_COUNT)))
+    life = (target := Object(m, number)).life
+    target.life = life.ult(Life.INVARIANT).pick(
+        life, life.eq(Life.INVARIANT).pick(Life.ALIVE, life - 1)
+    )
 
 
 def make_constant(m: Machine) -> None:
