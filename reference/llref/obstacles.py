@@ -104,6 +104,7 @@ def _commonest_sort(table: Table, results: Results) -> list[tuple[Table, Results
     for is_telling in (
         is_failed & (status == Status.RETURNED),
         status == Status.GAVE_UP,
+        status == Status.OUT_OF_FUEL,
         ~is_failed,
         is_failed,
     ):

@@ -190,12 +190,11 @@ class _Search:
         if table.is_exhaustive and lowered.is_closed and self._agreed and _covers_all(results):
             self._proof = f"proved for every input, {_NO_UNDEF}"
         if self._is_changed and not (self._found or lowered.is_closed):
-            self._stop_before_ub(table, results)
+            self._stop_before(Status.UB, table, results, self._fuel)
         if self._guide:
             self._vary(self._guide)
-        if self._fuel < effort.fuel and not self._found and self._shortfall():
-            rows = np.flatnonzero(results[:, Column.STATUS] == Status.OUT_OF_FUEL.value)
-            self._sweep(table.take(rows[:_RETRIED]), is_first=False, fuel=effort.fuel)
+        if not (lowered.is_closed or self._found) and self._shortfall():
+            self._follow_long_runs(table, results)
         if effort.solver_seconds and self._is_changed and not (self._found or self._proof):
             self._solve()
         return self._conclusion()
@@ -230,21 +229,30 @@ class _Search:
             self._found = self._examiner.refute(table, results, self._effort.fuel)
         return results
 
-    def _stop_before_ub(self, table: Table, results: Results) -> None:
-        """Tries inputs on which the source has UB again, with a last event that does not return.
+    def _follow_long_runs(self, table: Table, results: Results) -> None:
+        """Gives all the fuel to a few inputs that ran out, and cuts short those that still do."""
+        rows = np.flatnonzero(results[:, Column.STATUS] == Status.OUT_OF_FUEL.value)[:_RETRIED]
+        table, results, fuel = table.take(rows), results[rows], self._effort.fuel
+        if self._fuel < fuel:
+            results = self._sweep(table, is_first=False, fuel=fuel)
+        if not self._found and self._shortfall():
+            self._stop_before(Status.OUT_OF_FUEL, table, results, fuel)
 
-        The source is then defined, and a target that has moved the UB above that event is not.
+    def _stop_before(self, ending: Status, table: Table, results: Results, fuel: int) -> None:
+        """Tries inputs on which the source ends so again, with a last event that does not return.
+
+        The source then gives evidence up to that event. If it had UB later, a target that has
+        moved the UB above the event is wrong.
         """
         last = results[:, Column.EVENTS]
-        rows = np.flatnonzero((results[:, Column.STATUS] == Status.UB.value) & (last != 0))
+        rows = np.flatnonzero((results[:, Column.STATUS] == ending.value) & (last != 0))
         if len(rows := rows[:: len(rows) // _STOPPED + 1]):
             settings = np.zeros((len(rows), Draw.size), np.uint64)
             settings[:, Draw.space.index] = last[rows] << SPACE_BITS | Space.BEHAVIOUR.value
             settings[:, Draw.value.index] = events.STAYS
             cells, ones = table.take(rows).cells, np.ones(len(rows))
-            self._sweep(
-                Table.with_settings(self._lowered.parameters, cells, settings, ones), is_first=False
-            )
+            stopped = Table.with_settings(self._lowered.parameters, cells, settings, ones)
+            self._sweep(stopped, is_first=False, fuel=fuel)
 
     def _note_visits(self, table: Table, results: Results) -> None:
         sides = list(enumerate(self._lowered.programs))

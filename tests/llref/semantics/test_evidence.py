@@ -114,3 +114,12 @@ def test_runs_that_all_end_early_are_described():
     result = check(text, text, declarations="declare ptr @__memset_chk(ptr, i32, i64, i64)\n")
     assert result.answer is Answer.INCONCLUSIVE
     assert "aborts at `" in result.note
+
+
+def test_a_source_that_runs_too_long_is_compared_up_to_its_last_event():
+    text = """void @f() {{ e:; br label %l; l:; %i = phi i64 [0, %e], [%n, %l], [0, %x]; %n = add i64 %i, 1
+        %c = icmp eq i64 %n, 3000; br i1 %c, label %x, label %l
+        x:; store i32 {}, ptr @g; call void @any(); br label %l }}"""
+    effort = replace(SEARCHING, samples=8, fuel=8000)
+    assert check(text.format(1), text.format(1), effort).has_passed
+    assert check(text.format(1), text.format(2), effort).answer is Answer.REFUTED
