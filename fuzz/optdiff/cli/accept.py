@@ -1,5 +1,6 @@
 """Defines `optdiff accept`, which adds a finding to the corpus."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,10 @@ from miniopt.context import UsageError
 from optdiff.cli import findings, options
 from optdiff.cli.findings import Storage
 from optdiff.cli.options import Toolchain
+from optdiff.triage.classify.exposure import default_level
 from optdiff.triage.reduce.stages import DEFAULT_STEPS
 from optdiff.triage.retesting import Retester
-from optdiff.triage.store.corpus import accept
+from optdiff.triage.store.corpus import Upstream, accept
 from optdiff.triage.store.output_folder import update
 
 
@@ -19,6 +21,18 @@ from optdiff.triage.store.output_folder import update
 @click.argument("given", metavar="FINDING|FILE")
 @click.option("--note", default="", help="The cause, or why the case is kept.")
 @click.option("--link", default="", metavar="URL", help="The upstream report.")
+@click.option(
+    "--status",
+    type=click.Choice([status.value for status in Upstream]),
+    help="What LLVM's tracker says of it.  [default: reported with --link, else unsearched]",
+)
+@click.option(
+    "--runs-in",
+    default="",
+    metavar="TEXT",
+    help="The default pipeline that has the pass.  [default: found out]",
+)
+@click.option("--replace-case", is_flag=True, help="Give an entry that exists this finding's case.")
 @click.option("--title", default="", help="One line.  [default: the finding's]")
 @click.option("--name", default="", help="The entry's. One that exists is added to.")
 @click.option(
@@ -38,6 +52,9 @@ def command(
     given: str,
     note: str,
     link: str,
+    status: str | None,
+    runs_in: str,
+    replace_case: bool,
     title: str,
     name: str,
     affected: tuple[int, ...],
@@ -62,9 +79,20 @@ def command(
         finding, folder = findings.reduced(tester, hit, storage, toolchain, DEFAULT_STEPS), None
     else:
         finding, folder = storage.find(given)
-    words = {"name": name, "title": title, "note": note, "link": link}
+    guilty = finding.signature.guilty
+    runs_in = runs_in or storage.corpus.runs_in(guilty)
+    with suppress(UsageError):  # a finding can be accepted where its opt is missing
+        offline = replace(toolchain, offline=True)
+        runs_in = runs_in or default_level(findings.opt_for(finding, offline), guilty)
     entry, path = accept(
-        finding, storage.corpus, storage.corpus_folder, affected, not regression, **words
+        *(finding, storage.corpus, storage.corpus_folder, affected, not regression),
+        name=name,
+        title=title,
+        note=note,
+        link=link,
+        status=Upstream(status) if status else None,
+        runs_in=runs_in,
+        replaces_case=replace_case,
     )
     if folder:
         known_as = entry.name if entry.is_known else ""

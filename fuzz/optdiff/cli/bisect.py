@@ -52,6 +52,8 @@ def command(
     listed = {path: toolchain.find(path) for path in builds}
     if toolchain.opt and not toolchain.opt.isdecimal():
         listed[toolchain.opt] = toolchain.find()
+    elif finding and finding.build and Path(finding.build).is_file():
+        listed[finding.build] = toolchain.find(finding.build)
     releases = {str(major): _release(toolchain, major) for major in sorted({*majors} or RELEASES)}
     if finding is None:
         candidates = _chosen_first(toolchain, [*listed.values(), *reversed(releases.values())])

@@ -20,7 +20,7 @@ from optdiff.compare.judge import Unreadable
 from optdiff.targets.roles.running import MissingPass
 from optdiff.targets.target import Target
 from optdiff.triage.causes import find_causes, hits_in
-from optdiff.triage.classify.diagnosis import with_evidence
+from optdiff.triage.classify.diagnosis import own_build, with_evidence
 from optdiff.triage.classify.known import Recogniser, stock_release
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.search import Budget
@@ -100,8 +100,15 @@ def is_loose_file(name: str, passes: str | None) -> bool:
 
 
 def opt_for(finding: Finding, toolchain: Toolchain) -> Opt:
-    """Returns the opt that the user chose, or else the release that the finding was found on."""
-    return toolchain.find(toolchain.opt or finding.major)
+    """Returns the opt that the user chose, or else the one that the finding was found on."""
+    if finding.build and not toolchain.opt and not Path(finding.build).is_file():
+        raise UsageError(f"{finding.id}: was found with {finding.build}, which is gone; give --opt")
+    return toolchain.find(toolchain.opt or finding.build or finding.major)
+
+
+def name_of(opt: Opt) -> str:
+    """Returns the words for an opt in a message."""
+    return own_build(opt) or f"LLVM {opt.version}"
 
 
 def failing_file(
@@ -149,5 +156,5 @@ def failing_again(
     opt = opt_for(finding, toolchain)
     seen = observe(target, opt, finding.reduced, finding.failure)
     if seen.case is None or seen.failure is None:
-        raise UsageError(f"{finding.id}: does not fail on LLVM {opt.version}: {seen.word}")
+        raise UsageError(f"{finding.id}: does not fail on {name_of(opt)}: {seen.word}")
     return target, opt, Hit(seen.case, seen.failure, finding.signature.cause)

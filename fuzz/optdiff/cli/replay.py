@@ -41,8 +41,8 @@ def command(
 ) -> None:
     """Run a finding again from its files, or without FINDING the whole corpus.
 
-    A finding runs on the release that it was found on, unless --opt is given. It exits 1 if it
-    still fails, 0 if it does not, and 3 if this opt cannot tell.
+    A finding runs on the release or build that it was found on, unless --opt is given. It exits 1
+    if it still fails, 0 if it does not, and 3 if this opt cannot tell.
 
     The corpus exits 1 if a regression case fails, or a known bug does on a release that is not
     listed as affected. A known bug that has been fixed is announced.
@@ -82,13 +82,14 @@ def _replay(
     if as_json:
         options.print_json({"id": finding.id, "opt": opt.version, **seen.to_json()})
         return seen
+    where = findings.name_of(opt)
     if seen.failure:
         how = "still fails" if seen.is_same else "fails in another way"
-        text = f"{how} on LLVM {opt.version}: {seen.word} ({seen.failure.kind})\n{seen.reason}"
+        text = f"{how} on {where}: {seen.word} ({seen.failure.kind})\n{seen.reason}"
     elif seen.is_gone:
-        text = f"is gone on LLVM {opt.version}: fixed, or not yet brought in"
+        text = f"is gone on {where}: fixed, or not yet brought in"
     else:
-        text = f"cannot be told on LLVM {opt.version}: {seen.word}: {seen.reason}"
+        text = f"cannot be told on {where}: {seen.word}: {seen.reason}"
     click.echo(options.printable(f"{finding.id} {text}"))
     return seen
 

@@ -6,7 +6,7 @@ import click
 
 from optdiff.cli import findings, options
 from optdiff.cli.findings import Storage
-from optdiff.triage.store.bug_report import tidy
+from optdiff.triage.store.bug_report import link_of, tidy
 from optdiff.triage.store.finding import Finding
 
 
@@ -22,6 +22,7 @@ def command(name: str, storage: Storage, as_json: bool) -> None:
     finding, folder = storage.find(name)
     if as_json:
         extra = {"path": folder and str(folder), "reduced": finding.reduced.file_text}
+        extra["explorer_link"] = link_of(finding) or None
         options.print_json({**finding.to_json(), **extra})
         return
     for heading, body in _sections(finding):
@@ -32,12 +33,14 @@ def command(name: str, storage: Storage, as_json: bool) -> None:
 def _sections(finding: Finding) -> Iterator[tuple[str, str]]:
 
     facts = [
-        f"{finding.verdict} ({finding.kind}) under {finding.target} on LLVM {finding.opt}",
+        f"{finding.verdict} ({finding.kind}) under {finding.target} on {finding.found_on}",
         f"known as {finding.known_as}" if finding.known_as else "new",
     ]
     if finding.hits_by_run:
         facts.append(f"hits: {finding.hits:,}")
     yield f"{finding.id}  {finding.title}", "; ".join(facts)
+    if finding.impact:
+        yield "Impact", str(finding.impact)
     yield "Source", finding.reduced.file_text
     for side, text in finding.telling_outputs.items():
         yield f"Output of {'opt' if side == 'opt' else 'the twin'}", tidy(text)

@@ -19,11 +19,19 @@ def markdown(summary: Summary) -> str:
         lines += [*(f"- {_escaped(note)}" for note in notes), ""]
     for title, known in (("New findings", False), ("Known bugs", True)):
         rows = [
-            (found.id, found.target, found.verdict, found.kind, f"{found.hits:,}", found.title)
+            (
+                found.id,
+                found.target,
+                found.verdict,
+                found.kind,
+                f"{found.hits:,}",
+                found.title,
+                str(found.impact or ""),
+            )
             for found in summary.findings
             if found.known == known
         ]
-        lines += _table(title, ("id", "target", "verdict", "kind", "hits", "title"), rows)
+        lines += _table(title, ("id", "target", "verdict", "kind", "hits", "title", "impact"), rows)
     lines += _table(
         "Targets",
         ("LLVM", "target", *COLUMNS),

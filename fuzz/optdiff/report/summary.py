@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from optdiff.campaign.record import Replayed, Run, load_runs
 from optdiff.campaign.totals import Totals
 from optdiff.model.formats import to_json
+from optdiff.triage.store.impact import rank_of
 from optdiff.triage.store.summary import FindingSummary, merged
 
 
@@ -48,11 +49,11 @@ class Summary:
 
     @cached_property
     def findings(self) -> list[FindingSummary]:
-        """Lists the findings, new ones first. A finding that any run took for new is new."""
+        """Lists the findings, new ones first and by impact. What any run took for new is new."""
         findings = merged(found for run in self.runs for found in run.findings)
         findings = [replace(found, hits=max(found.hits, 1)) for found in findings]
         findings.sort(key=lambda found: (found.target, found.id))
-        return sorted([*findings, *self.unrecorded], key=lambda found: found.known)
+        return sorted([*findings, *self.unrecorded], key=lambda f: (f.known, rank_of(f.impact)))
 
     @property
     def new_findings(self) -> list[FindingSummary]:

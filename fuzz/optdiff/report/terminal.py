@@ -71,9 +71,11 @@ def progress(terminal: Console, run: Run) -> Iterator[Callable[[str], None]]:
 def show(terminal: Console, summary: Summary) -> None:
     terminal.print(_targets(summary))
     for found in summary.findings:
+        more = [*[found.impact] * bool(found.impact and not found.known), found.path]
         terminal.print(
             f"{'known' if found.known else 'NEW  '} {found.id} {found.target}: {found.verdict} "
-            f"({found.kind}), {counted(found.hits, 'hit')}: {found.title}\n      {found.path}",
+            f"({found.kind}), {counted(found.hits, 'hit')}: {found.title}"
+            + "".join(f"\n      {line}" for line in more),
             style="dim" if found.known else "bold red",
             soft_wrap=True,
         )

@@ -12,7 +12,7 @@ from optdiff.report import text
 from optdiff.report.html.panels import Panel, panels_of
 from optdiff.report.summary import Summary
 from optdiff.triage.bisect import RELEASES
-from optdiff.triage.store.bug_report import command_of, templates
+from optdiff.triage.store.bug_report import command_of, link_of, templates
 from optdiff.triage.store.files import Warn
 from optdiff.triage.store.finding import Finding
 from optdiff.triage.store.summary import FindingSummary
@@ -36,6 +36,10 @@ class Card:
     @property
     def command(self) -> str:
         return command_of(self.finding) if self.finding else ""
+
+    @property
+    def link(self) -> str:
+        return link_of(self.finding) if self.finding else ""
 
 
 def changes(summary: Summary, earlier: Summary) -> dict[str, list[FindingSummary]]:
@@ -80,7 +84,8 @@ def _card(found: FindingSummary, summary: Summary, warn: Warn) -> Card:
     releases = dict.fromkeys(map(str, RELEASES), "")
     for copy in copies:
         releases |= copy.releases
-    versions = [*(copy.opt for copy in copies), *(run.opt for run, _ in seen)]
+    versions = [copy.opt for copy in copies if copy.is_on_release]
+    versions += [run.opt for run, _ in seen if len(versions) == len(copies)]
     releases |= {version.partition(".")[0]: found.verdict for version in versions}
     shown = max(copies, key=lambda copy: copy.is_minimal, default=None)
     return Card(found, shown, damage, releases)

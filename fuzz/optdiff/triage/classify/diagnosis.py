@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import cache
 
+import llref
 from llref.upstream import DEFAULT_MAJOR, Opt
+from llref.upstream.discovery import locate
 from miniopt.ir import load_module, print_module
 from optdiff import targets
 from optdiff.compare.judge import Unreadable
@@ -13,7 +16,9 @@ from optdiff.model.case import Case
 from optdiff.model.pipelines import Step
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Verdict
+from optdiff.triage.alive_pair import alive_pair
 from optdiff.triage.causes import find_causes, without_cause
+from optdiff.triage.classify.exposure import impact_of
 from optdiff.triage.classify.rewrites import COMPARED, rewrite_of
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.passes import failing_prefix, last_pass
@@ -108,7 +113,15 @@ def diagnose(
 def new_finding(target: str, opt: Opt, signature: Signature, hit: Hit, reduced: Hit) -> Finding:
     title, cases = title_of(signature, reduced.failure), (hit.case, reduced.case)
     id = signature.id()
-    return Finding(id, target, title, signature, *cases, reduced.failure, {}, opt.version)
+    finding = Finding(id, target, title, signature, *cases, reduced.failure, {}, opt.version)
+    return replace(finding, build=own_build(opt))
+
+
+@cache
+def own_build(opt: Opt) -> str:
+    """Returns the path of an opt, unless it is the one that its major release's number finds."""
+    stock = locate(opt.major)
+    return "" if stock and stock.path.samefile(opt.path) else str(opt.path)
 
 
 def with_signature(finding: Finding, signature: Signature) -> Finding:
@@ -195,7 +208,11 @@ def with_evidence(tester: Retester, hit: Hit, finding: Finding) -> Finding:
     finding = replace(finding, failure=failure, outputs=outcome.outputs, reproducer=program)
     if failure.kind in WRONG_RESULTS:
         action = rewrite_of(tester, Hit(finding.reduced, failure)).describe()
-        finding = replace(finding, action=action)
+        output = outcome.outputs.get("twin" if failure.verdict is Verdict.IMPL_BUG else "opt", "")
+        pair = alive_pair(finding.reduced, output, failure, tester.effort or llref.FUZZ)
+        finding = replace(finding, action=action, pair=pair)
+    impact = impact_of(tester, Hit(finding.reduced, failure), lli_shows_it=bool(program))
+    finding = replace(finding, impact=impact)
     return with_signature(replace(finding, original=hit.case), finding.signature)
 
 

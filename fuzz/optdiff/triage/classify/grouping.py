@@ -23,6 +23,7 @@ from optdiff.targets.target import Target
 from optdiff.triage.classify.diagnosis import (
     confirm,
     new_finding,
+    own_build,
     quick_signature,
     signature_by_difference,
     signature_by_shape,
@@ -340,7 +341,7 @@ class Triage:
 
     def _still_fails(self, tester: Retester, saved: Finding) -> bool:
         """Whether a case that was saved for another release serves for this one."""
-        if saved.opt == self.opt.version:
+        if (saved.opt, saved.build) == (self.opt.version, own_build(self.opt)):
             return True
         try:
             if saved.target != tester.target.name:

@@ -5,7 +5,10 @@ import shlex
 from functools import cache
 from typing import TYPE_CHECKING
 
+from optdiff.model.verdict import Verdict
+from optdiff.triage.store.explorer_link import explorer_link
 from optdiff.triage.store.finding import Finding
+from optdiff.triage.store.lit_test import lit_test
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -35,13 +38,20 @@ def templates(package: str) -> "Environment":
 
 def bug_report(finding: Finding) -> str:
     template = templates("optdiff.triage.store").get_template("report.md.jinja")
-    return template.render(finding=finding, command=command_of(finding))
+    link, test = link_of(finding), lit_test(finding)
+    return template.render(finding=finding, command=command_of(finding), link=link, test=test)
+
+
+def link_of(finding: Finding) -> str:
+    """Returns the finding's link to Compiler Explorer, if the fault is opt's."""
+    is_upstream = finding.verdict is Verdict.UPSTREAM_BUG
+    return explorer_link(finding.reduced) if is_upstream else ""
 
 
 def command_of(finding: Finding) -> str:
     """Returns the opt command that shows the bug when it is run in the finding's folder."""
     arguments = (argument.replace("%S/", "") for argument in finding.reduced.setup.arguments)
-    return shlex.join(["opt", *arguments, "reduced.ll"])
+    return shlex.join([finding.build or "opt", *arguments, "reduced.ll"])
 
 
 def tidy(output: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 
 from llref.upstream import DEFAULT_MAJOR
@@ -15,11 +16,26 @@ from optdiff.model.verdict import Failure
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.files import Warn, read_all, read_case, write_folder
 from optdiff.triage.store.finding import Finding, StoredFailure
+from optdiff.triage.store.impact import Impact
 
 SHIPPED = (Path(__file__).parents[2] / "corpus").resolve()
 _RECORD = "entry.json"
 _PARTS = {True: "known", False: "regressions"}
-_STORED_FIELDS = ("title", "note", "link", "target", "affected", "signatures")
+_STORED_FIELDS = (
+    *("title", "note", "link", "status", "runs_in", "impact"),
+    *("target", "affected", "signatures"),
+)
+
+
+class Upstream(StrEnum):
+    """This is what LLVM's tracker says of a known bug."""
+
+    UNREPORTED = "unreported"  # a search found no thread
+    UNSEARCHED = "unsearched"
+    REPORTED = "reported"
+    FIXED = "fixed"
+    PASS_REMOVED = "pass-removed"
+    ACCEPTED_GAP = "accepted-gap"
 
 
 def user_corpus() -> Path:
@@ -35,6 +51,8 @@ class _StoredEntry(StoredFailure):
     signatures: tuple[Signature, ...]
     note: str = ""
     link: str = ""
+    status: Upstream = Upstream.UNSEARCHED
+    runs_in: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,10 @@ class Entry:
     signatures: tuple[Signature, ...]
     """The forms in which the bug is recognised."""
     case: Case
+    status: Upstream = Upstream.UNSEARCHED
+    runs_in: str = ""
+    """The default pipeline that runs the guilty pass, such as "-O2", or words for having none."""
+    impact: Impact | None = None
 
     @staticmethod
     def read(folder: Path) -> Entry:
@@ -70,6 +92,8 @@ class Entry:
                 case=read_case(folder / "case.ll"),
                 **{name: getattr(stored, name) for name in _STORED_FIELDS},
             )
+            if entry.link and entry.status is Upstream.UNSEARCHED:
+                entry = replace(entry, status=Upstream.REPORTED)
             if not [signature.key for signature in entry.signatures]:  # damage shows now
                 raise ValueError("it has no signature")
             return entry
@@ -86,6 +110,7 @@ class Entry:
             failure=self.failure,
             outputs={},
             opt=str(max(self.affected, default=DEFAULT_MAJOR)),
+            impact=self.impact,
             known_as=self.name if self.is_known else "",
             releases={str(major): self.failure.verdict for major in self.affected},
         )
@@ -123,6 +148,11 @@ class Corpus:
     def known_on(self, major: int) -> list[Entry]:
         return [entry for entry in self.entries if entry.is_known and major in entry.affected]
 
+    def runs_in(self, guilty: str) -> str:
+        """Returns the default pipeline that the entries give for a pass, or "" if none does."""
+        alike = (e for e in self.entries if e.signatures[0].guilty == guilty and e.runs_in)
+        return next((entry.runs_in for entry in alike), "")
+
     def match(self, signature: Signature, major: int) -> Entry | None:
         named = [e for e in self.known_on(major) if any(s.names(signature) for s in e.signatures)]
         exact = (e for e in named if any(s.key == signature.key for s in e.signatures))
@@ -140,6 +170,9 @@ def accept(
     title: str = "",
     note: str = "",
     link: str = "",
+    status: Upstream | None = None,
+    runs_in: str = "",
+    replaces_case: bool = False,
 ) -> tuple[Entry, Path]:
     """Writes a finding's entry. Under the name of an entry that exists, it adds to that one."""
     same = (e for e in corpus.entries if any(s.names(finding.signature) for s in e.signatures))
@@ -148,11 +181,15 @@ def accept(
     if not re.fullmatch(r"\w[-\w.]*", name):
         raise UsageError(f"{name}: an entry's name has only letters, digits, '-', '_' and '.'")
     old = next((entry for entry in corpus.entries if entry.name == name), None)
-    if old is None:
-        if any((folder / part / name).exists() for part in _PARTS.values()):
+    if old is None or replaces_case:
+        if old is None and any((folder / part / name).exists() for part in _PARTS.values()):
             raise UsageError(f"{folder} has a damaged entry {name}; mend it or give --name")
         what = finding.target, finding.failure
-        old = Entry(name, is_known, finding.title, "", "", *what, (), (), finding.reduced)
+        old = old or Entry(name, is_known, finding.title, "", "", *what, (), (), finding.reduced)
+        old = replace(old, target=finding.target, failure=finding.failure, case=finding.reduced)
+        old = replace(old, impact=finding.impact)
+    if link and old.status in (Upstream.UNSEARCHED, Upstream.UNREPORTED):
+        status = status or Upstream.REPORTED
     signatures: dict[tuple[str, ...], Signature] = {}
     for form in (*old.signatures, finding.signature, *finding.aliases):
         signatures.setdefault(form.key, form)
@@ -162,6 +199,8 @@ def accept(
         title=title or old.title,
         note=note or old.note,
         link=link or old.link,
+        status=status or old.status,
+        runs_in=runs_in or old.runs_in,
         affected=tuple(sorted({*old.affected, *finding.affected, *affected})),
         signatures=tuple(signatures.values()),
     )

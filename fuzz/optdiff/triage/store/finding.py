@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from optdiff.compare.baseline import PLUGIN_FLAGS
 from optdiff.model.case import Case
 from optdiff.model.formats import read_json, reporting_damage, to_json
 from optdiff.model.verdict import Failure, Kind, Verdict, witnesses
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.files import read_case
+from optdiff.triage.store.impact import Impact
 from optdiff.triage.store.summary import FindingSummary
 
 RECORD = "finding.json"
+PAIR = "src-tgt.ll"
 SIDES = ("opt", "twin")
 
 
@@ -41,6 +44,11 @@ class Finding:
     """Maps each major release that `bisect` has tried to its verdict."""
     reproducer: str = ""
     """A program on which `lli` shows the fault, if there is one."""
+    pair: str = ""
+    """The function and its output as `@src` and `@tgt`, if the fault shows in that form."""
+    impact: Impact | None = None
+    build: str = ""
+    """The path of the opt that it was found on, if that is not the stock release."""
     aliases: tuple[Signature, ...] = ()
     """Its other signatures: before a further reduction, or of a crash on other releases."""
     action: str = field(default="", compare=False)
@@ -63,6 +71,23 @@ class Finding:
     @property
     def major(self) -> int:
         return int(self.opt.partition(".")[0])
+
+    @property
+    def plugins(self) -> list[str]:
+        """Returns the paths of the plugins that the reduced case loads into opt."""
+        options = self.reduced.setup.options
+        return [options[name] for name in PLUGIN_FLAGS if name in options]
+
+    @property
+    def is_on_release(self) -> bool:
+        """Whether it was found on an LLVM that its maintainers have too."""
+        return not self.build and not self.plugins
+
+    @property
+    def found_on(self) -> str:
+        """Returns the words for the opt that it was found on."""
+        opt = f"the build {self.build} (from LLVM {self.opt})" if self.build else f"LLVM {self.opt}"
+        return opt + "".join(f" with the plugin {path}" for path in self.plugins)
 
     @property
     def affected(self) -> list[int]:
@@ -106,7 +131,8 @@ class Finding:
 
     def summary(self, target: str, path: Path, hits: int = 1) -> FindingSummary:
         what = self.verdict, self.kind, bool(self.known_as), self.title
-        return FindingSummary(self.id, target, *what, path, hits, not self.signature.unconfirmed)
+        is_confirmed = not self.signature.unconfirmed
+        return FindingSummary(self.id, target, *what, path, hits, is_confirmed, self.impact)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -124,6 +150,9 @@ class Finding:
             "releases": dict(self.releases),
             "outputs": {side: self.output_name(side) for side in self.outputs},
             "reproducer": "reproducer.ll" if self.reproducer else None,
+            "pair": PAIR if self.pair else None,
+            "impact": to_json(self.impact),
+            "build": self.build or None,
             "signature": to_json(self.signature),
             "aliases": to_json(self.aliases),
         }
@@ -152,6 +181,9 @@ class Finding:
                 hits_by_run=stored.hits_by_run,
                 releases={str(int(major)): word for major, word in stored.releases.items()},
                 reproducer=text(stored.reproducer) if stored.reproducer else "",
+                pair=text(stored.pair) if stored.pair else "",
+                impact=stored.impact,
+                build=stored.build or "",
                 aliases=stored.aliases,
             )
             _ = finding.major, finding.with_aliases(())  # damage shows now, not on first use
@@ -164,6 +196,7 @@ class StoredFailure(Failure):
 
     target: str
     title: str
+    impact: Impact | None = None
 
     @property
     def failure(self) -> Failure:
@@ -182,4 +215,6 @@ class _StoredFinding(StoredFailure):
     hits_by_run: dict[str, int]
     releases: dict[str, str]
     reproducer: str | None
+    pair: str | None = None
+    build: str | None = None
     aliases: tuple[Signature, ...] = ()

@@ -15,7 +15,8 @@ from optdiff.model.formats import DamagedError, json_text, read_json, reporting_
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.bug_report import bug_report
 from optdiff.triage.store.files import Warn, read_all, write_folder
-from optdiff.triage.store.finding import RECORD, Finding
+from optdiff.triage.store.finding import PAIR, RECORD, Finding
+from optdiff.triage.store.lit_test import lit_test
 
 FINDINGS = "findings"
 _LOCK = ".findings.lock"
@@ -94,14 +95,19 @@ def update(folder: Path, finding: Finding) -> None:
         files = dict(_files(finding))
         del files["original.ll"]
         write_folder(folder, files, folder)
-        if not finding.reproducer:
-            (folder / "reproducer.ll").unlink(missing_ok=True)
+        for outdated in _for_filing(finding).keys() - files.keys():
+            (folder / outdated).unlink(missing_ok=True)
 
 
 def _lock(folder: Path) -> FileLock:
     """Returns the lock of the output folder, or the finding's own if it was copied out of one."""
     place = folder.resolve()
     return FileLock((place.parent.parent if place.parent.name == FINDINGS else place) / _LOCK)
+
+
+def _for_filing(finding: Finding) -> Mapping[str, str]:
+    """Returns the files that go with a bug report. One that the finding lacks is empty."""
+    return {"reproducer.ll": finding.reproducer, PAIR: finding.pair, "test.ll": lit_test(finding)}
 
 
 def _files(finding: Finding) -> Mapping[str, str]:
@@ -111,7 +117,7 @@ def _files(finding: Finding) -> Mapping[str, str]:
         "original.ll": finding.original.file_text,
         "reduced.ll": finding.reduced.file_text,
         **{finding.output_name(side): text for side, text in finding.outputs.items()},
-        **({"reproducer.ll": finding.reproducer} if finding.reproducer else {}),
+        **{name: text for name, text in _for_filing(finding).items() if text},
         "report.md": bug_report(finding),
         RECORD: json_text(finding.to_json()),
     }

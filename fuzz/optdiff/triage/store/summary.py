@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from optdiff.model.verdict import Kind, Verdict
+from optdiff.triage.store.impact import Impact
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class FindingSummary:
     confirmed: bool = True
     """It is false if the failure was seen once, and did not repeat or left no time to be repeated.
     """
+    impact: Impact | None = None
 
     @property
     def is_possible_hang(self) -> bool:

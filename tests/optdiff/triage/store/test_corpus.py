@@ -28,8 +28,10 @@ def test_a_shipped_entry_does_what_it_says(entry):
 
 def test_the_manual_lists_every_known_bug_with_its_cause():
     assert all(entry.note for entry in ENTRIES)
-    page = bugs_table.PAGE.read_text()
-    assert page == bugs_table.current_page(), "run `python tests/bugs_table.py`"
+    pages = bugs_table.current_pages()
+    for path, text in pages.items():
+        assert path.read_text() == text, "run `python tests/bugs_table.py`"
+    page = "".join(pages.values())
     assert all(f"[{entry.name}]" in page for entry in ENTRIES if entry.is_known)
 
 
