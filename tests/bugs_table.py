@@ -4,6 +4,7 @@ Run it as `python tests/bugs_table.py`. It also resolves a merge conflict in doc
 """
 
 import re
+import textwrap
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
@@ -93,10 +94,8 @@ def current_pages() -> dict[Path, str]:
     for status, (heading, _) in _STATUSES.items():
         page += _section(heading, [entry for entry in current if entry.status is status])
     page += _section(f"Only before LLVM {DEFAULT_MAJOR}", older) + _CLOSING
-    line = (
-        f"- [{len(current)} known bugs](docs/bugs.md) in LLVM {DEFAULT_MAJOR}, each with a reduced "
-        f"case. Of these,\n  {counts}.\n"
-    )
+    line = f"- [{len(current)} known bugs](docs/bugs.md) in LLVM {DEFAULT_MAJOR}, each with a case: "
+    line = textwrap.fill(f"{line}{counts}.", 105, subsequent_indent="  ") + "\n"
     readme, replaced = _COUNT.subn(line, (ROOT / "README.md").read_text())
     assert replaced == 1, "the README has lost its line on the known bugs"
     return {ROOT / "docs" / "bugs.md": page, ROOT / "README.md": readme}

@@ -1,14 +1,15 @@
 ; RUN: opt -S '-passes=instcombine<no-verify-fixpoint>' %s
-define i8 @f(i8 %a, ptr %b) {
+define i32 @f(i32 %a, ptr %p) {
 entry:
-  %v0 = sub i8 0, %a
-  %v1 = and i8 %a, %v0
-  %v2 = call i8 @llvm.ctlz.i8(i8 %v1, i1 true)
-  store i8 %v2, ptr %b, align 1
-  %v3 = xor i8 %v2, 7
-  %v4 = icmp eq i8 %a, 0
-  %v5 = select i1 %v4, i8 8, i8 %v3
-  ret i8 %v5
+  %neg = sub i32 0, %a
+  %low = and i32 %a, %neg
+  %lz = call i32 @llvm.ctlz.i32(i32 %low, i1 true)
+  store i32 %lz, ptr %p
+  %bit = xor i32 %lz, 31
+  %zero = icmp eq i32 %a, 0
+  %r = select i1 %zero, i32 32, i32 %bit
+  %wide = lshr i32 %r, 5
+  ret i32 %wide
 }
 
-declare i8 @llvm.ctlz.i8(i8, i1)
+declare i32 @llvm.ctlz.i32(i32, i1)

@@ -1,16 +1,18 @@
-; RUN: opt -disable-output '-passes=print<scalar-evolution>' %s
-define void @f(i8 %a) {
+; RUN: opt -S -passes=indvars %s
+define i8 @f(i8 %a) {
 entry:
-  br label %bb1
+  br label %loop
 
-bb1:
-  %v0 = phi i8 [ 0, %entry ], [ %v2, %bb1 ]
-  %v1 = phi i8 [ %a, %entry ], [ %v3, %bb1 ]
-  %v2 = add nuw i8 %v0, 4
-  %v3 = add i8 %v1, -2
-  %v4 = icmp ult i8 %v0, %v1
-  br i1 %v4, label %bb1, label %bb2
+loop:
+  %i = phi i8 [ 0, %entry ], [ %i.next, %loop ]
+  %j = phi i8 [ %a, %entry ], [ %j.next, %loop ]
+  %n = phi i8 [ 0, %entry ], [ %n.next, %loop ]
+  %i.next = add nuw i8 %i, 4
+  %j.next = add nsw i8 %j, -2
+  %n.next = add i8 %n, 1
+  %again = icmp ult i8 %i, %j
+  br i1 %again, label %loop, label %done
 
-bb2:
-  ret void
+done:
+  ret i8 %n
 }

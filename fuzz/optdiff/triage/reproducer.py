@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -48,10 +49,20 @@ def _if_answers_differ(opt: Opt, lli: Path, case: Case, program: Module) -> str:
         flags = (*dialect.flags, *engine)
         if (before := run_limited([str(lli), *flags], text.encode(), limits)).code == 0:
             after = run_limited([str(lli), *flags], optimized.stdout.encode(), limits)
-            if after.code == 1 or (after.code, after.stdout) == (0, before.stdout):
+            if _is_beyond(engine, after) or (after.code, after.stdout) == (0, before.stdout):
                 continue
             return _commands(setup.arguments, flags, before, after) + text
     return ""
+
+
+def _is_beyond(engine: Sequence[str], run: Finished) -> bool:
+    """Whether lli itself has failed on the program, which says nothing of the program.
+
+    The interpreter dies on a `freeze` and on most intrinsics, so only its divisions by zero count.
+    """
+    if engine:
+        return run.code not in (0, None, -signal.SIGFPE)
+    return run.code == 1 or "LLVM ERROR" in run.stderr
 
 
 def _program(case: Case, failure: Failure, shows_bits: bool) -> Module | None:

@@ -65,7 +65,7 @@ def shape_of(focus: Focus) -> frozenset[str]:
     if all(abs(constant.signed) <= 1 for constant in constants):  # no constant pins the width
         computed = (item.type for item in code if not isinstance(item, Load))
         widths = {type.width for type in computed if isinstance(type, IntType)} - {1, 8}
-        marks.update(f"i{width}" if width in (16, 32, 64) else "odd width" for width in widths)
+        marks.update("over i8" if width in (16, 32, 64) else "odd width" for width in widths)
     if any(isinstance(item, Phi) or len(item.successors) > 1 for item in focus.code):
         marks.add("branches")
     return frozenset(marks)
