@@ -94,7 +94,9 @@ def current_pages() -> dict[Path, str]:
     for status, (heading, _) in _STATUSES.items():
         page += _section(heading, [entry for entry in current if entry.status is status])
     page += _section(f"Only before LLVM {DEFAULT_MAJOR}", older) + _CLOSING
-    line = f"- [{len(current)} known bugs](docs/bugs.md) in LLVM {DEFAULT_MAJOR}, each with a case: "
+    line = (
+        f"- [{len(current)} known bugs](docs/bugs.md) in LLVM {DEFAULT_MAJOR}, each with a case: "
+    )
     line = textwrap.fill(f"{line}{counts}.", 105, subsequent_indent="  ") + "\n"
     readme, replaced = _COUNT.subn(line, (ROOT / "README.md").read_text())
     assert replaced == 1, "the README has lost its line on the known bugs"
