@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field
 
 from llref.semantics.program import Program
 from miniopt.analysis.cfg import depth_first
@@ -31,13 +31,15 @@ class Coverage:
     reached: int = 0
     unreached: tuple[str, ...] = ()
     """The names of the first few blocks that no input reached."""
+    ran: Set[Block] = field(default=frozenset(), compare=False, repr=False)
+    """The blocks that were reached, those of callees included."""
 
     @staticmethod
     def of(blocks: Sequence[Block], reached: set[Block]) -> Coverage:
         missed = [block for block in blocks if block not in reached]
         names = local_names(blocks[0].function) if missed else {}
         first = tuple(f"%{names[block].removeprefix('%')}" for block in missed[:_NAMES_SHOWN])
-        return Coverage(len(blocks), len(blocks) - len(missed), first)
+        return Coverage(len(blocks), len(blocks) - len(missed), first, reached)
 
     def describe(self) -> str:
         text = f"{self.reached} of {self.blocks} block{'s' * (self.blocks != 1)} reached"
@@ -72,7 +74,7 @@ def changed_blocks(source: Program, target: Program) -> set[Block]:
     """Gives the live blocks of either program that the other has nothing like."""
     sides = [
         {
-            block: _fingerprint(block)
+            block: fingerprint(block)
             for function in _functions(program)
             for block in live_blocks(function)
         }
@@ -91,7 +93,7 @@ def _functions(program: Program) -> Iterable[Function]:
     return dict.fromkeys([program.function, *(block.function for block in program.blocks.values())])
 
 
-def _fingerprint(block: Block) -> object:
+def fingerprint(block: Block) -> object:
     """Sums up a block's instructions, apart from the names of values."""
     own = {item: index for index, item in enumerate(block.instructions)}
 

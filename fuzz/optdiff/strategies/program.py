@@ -7,43 +7,67 @@ from hypothesis.strategies import SearchStrategy
 
 from miniopt.ir.dialect import LATEST, Dialect
 from optdiff.strategies.core.choices import Choices
+from optdiff.strategies.core.conversions import expose
 from optdiff.strategies.core.drawing import from_choices
-from optdiff.strategies.core.emitter import Snippet, Style
+from optdiff.strategies.core.emitter import Emitter, Snippet
 from optdiff.strategies.core.features import Feature
 from optdiff.strategies.core.ir_text import Signature, Unit
 from optdiff.strategies.core.profile import Profile
+from optdiff.strategies.core.style import Style
+from optdiff.strategies.core.types import POINTER, Type, aggregate, integer, type_named, vector
+from optdiff.strategies.families import nest_shapes
+from optdiff.strategies.families.loop_nests import loop_nest
 from optdiff.strategies.statements import (
-    arrays,
+    aggregates,
     branches,
     calls,
-    composites,
+    conditions,
+    echoes,
+    expressions,
+    floats,
+    hints,
     idioms,
+    integers,
     loops,
     memory,
-    scalars,
+    pointers,
+    vectors,
 )
 from optdiff.strategies.statements.functions import close_function, open_function
 
+
+def _bulk_memory(e: Emitter) -> None:
+    if e.room >= _NEST_SIZE and not e.loops and e.choices.chance(0.3):
+        loop_nest(e, nest_shapes.BULK)
+    else:
+        memory.transfer(e)
+
+
+_NEST_SIZE = 12
 _PLAIN: Mapping[Feature, Snippet] = {
-    Feature.ARITHMETIC: scalars.arithmetic,
-    Feature.BITWISE: scalars.bitwise,
-    Feature.SHIFTS: scalars.shift,
-    Feature.DIVISION: scalars.division,
-    Feature.CASTS: scalars.cast,
-    Feature.SELECTS: scalars.select,
-    Feature.LOGIC: scalars.logic,
-    Feature.INTRINSICS: scalars.intrinsic,
-    Feature.OVERFLOW: scalars.overflow,
-    Feature.FREEZE: scalars.freeze,
-    Feature.ECHOES: scalars.repeated_operation,
+    Feature.ARITHMETIC: integers.arithmetic,
+    Feature.BITWISE: integers.bitwise,
+    Feature.SHIFTS: integers.shift,
+    Feature.DIVISION: integers.division,
+    Feature.CASTS: integers.cast,
+    Feature.SELECTS: conditions.select,
+    Feature.LOGIC: conditions.logic,
+    Feature.INTRINSICS: integers.intrinsic,
+    Feature.OVERFLOW: integers.overflow,
+    Feature.FREEZE: integers.freeze,
+    Feature.ECHOES: echoes.repeated_operation,
     Feature.IDIOMS: idioms.idiom,
-    Feature.ASSUMPTIONS: scalars.assumption,
+    Feature.ASSUMPTIONS: conditions.assumption,
+    Feature.HINTS: hints.statement,
     Feature.MEMORY: memory.stack_access,
     Feature.GLOBALS: memory.global_access,
     Feature.TABLES: memory.table_lookup,
     Feature.POINTER_ARGUMENTS: memory.argument_access,
-    Feature.VECTORS: composites.vectors,
-    Feature.AGGREGATES: composites.aggregates,
+    Feature.EXPRESSIONS: expressions.expression,
+    Feature.FLOATS: floats.statement,
+    Feature.VECTORS: vectors.statement,
+    Feature.POINTERS: pointers.statement,
+    Feature.AGGREGATES: aggregates.statement,
     Feature.HELPERS: calls.helper_call,
     Feature.DECLARED_CALLS: calls.declared_call,
 }
@@ -53,25 +77,52 @@ _NESTED: Mapping[Feature, Snippet] = {
     Feature.EARLY_EXITS: branches.early_exit,
     Feature.DEAD_BLOCKS: branches.dead_block,
     Feature.LOOPS: loops.loop_statement,
-    Feature.BULK_MEMORY: arrays.bulk_memory,
+    Feature.BULK_MEMORY: _bulk_memory,
 }
 _OBSERVERS = {
     None: None,
-    Feature.GLOBALS: memory.observe_by_store,
+    Feature.GLOBALS: expose,
     Feature.DECLARED_CALLS: calls.observe_by_call,
 }
 _NARROW_WIDTHS = (4, 4, 8, 8, 3, 5, 6, 6, 2, 1)
 DEFAULT = Profile()
 
 
-def _draw_style(choices: Choices, profile: Profile) -> Style:
+def _draw_types(
+    choices: Choices, profile: Profile, features: list[Feature], widths: list[int]
+) -> tuple[Type, ...]:
+    """Draws the types that a program has besides integers of `widths`."""
+    types: list[Type] = []
+    if Feature.FLOATS in features:
+        main = type_named(choices.pick(profile.floats))
+        types += [main, main, type_named(choices.pick((main, *profile.floats)))]
+    scalars = [*types, *(integer(min(width, 64)) for width in widths)]
+    if Feature.VECTORS in features:
+        lanes = choices.pick(profile.lanes)
+        lengths = (lanes, lanes, choices.pick((lanes, choices.pick(profile.lanes))))
+        main = choices.pick(scalars)
+        types += [vector(choices.pick((main, main, choices.pick(scalars))), n) for n in lengths]
+    if Feature.AGGREGATES in features:
+        fields = [choices.pick(scalars + types) for _ in range(choices.between(2, 3))]
+        types.append(aggregate(fields))
+    if Feature.POINTERS in features:
+        types += [POINTER, POINTER]
+    return tuple(types)
+
+
+def _draw_fast_math(choices: Choices, profile: Profile) -> tuple[str, ...]:
+    sets = [choices.pick(profile.fast_math) for _ in range(choices.pick((0, 1, 2, 2, 3)))]
+    return (*[""] * choices.between(1, 4), *sets)
+
+
+def _draw_style(choices: Choices, profile: Profile) -> Style[Emitter]:
     """Draws the decisions that hold for a whole program."""
     features = [
         feature
         for feature in profile.weights
         if feature in profile.always or choices.chance(profile.feature_chance)
     ]
-    plain: tuple[Snippet, ...] = (scalars.arithmetic,)
+    plain: tuple[Snippet, ...] = (integers.arithmetic,)
     nested: tuple[Snippet, ...] = ()
     for feature in features:
         if feature in _PLAIN:
@@ -80,14 +131,17 @@ def _draw_style(choices: Choices, profile: Profile) -> Style:
             nested += (_NESTED[feature],) * profile.weights[feature]
     for snippet, weight in profile.snippets:
         nested += (snippet,) * weight
-    narrow = choices.chance(profile.narrow_chance)
+    has_floats = Feature.FLOATS in features
+    narrow = choices.chance(profile.narrow_chance) and not has_floats
     main = choices.pick(_NARROW_WIDTHS if narrow else profile.widths)
     others = [choices.pick(profile.widths) for _ in range(choices.below(3))]
     return Style(
         max_depth=profile.depth,
         features=frozenset(features),
         widths=(main, main, main, *others),
+        other_types=_draw_types(choices, profile, features, [main, *others]),
         narrow=narrow,
+        fast_math=_draw_fast_math(choices, profile) if has_floats else ("",),
         guard=choices.pick(profile.guards),
         flag_chance=choices.pick(profile.flag_chances),
         annotated=choices.chance(profile.annotation_chance),

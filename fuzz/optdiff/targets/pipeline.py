@@ -41,7 +41,7 @@ class PipelineTarget(TransformTarget):
     def varied_setups(self, dialect: Dialect) -> SearchStrategy[Setup]:
         from optdiff.strategies.passes import pipelines
 
-        return pipelines.setups(self.setup(dialect).arguments, self._needs_triple)
+        return pipelines.setups(self.setup(dialect), dialect, self._needs_triple)
 
     def missing_from(self, opt: Opt) -> str | None:
         triple = "x86_64-unknown-linux-gnu" * self._needs_triple

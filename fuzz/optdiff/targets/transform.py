@@ -12,6 +12,7 @@ import llref
 from miniopt.ir import Function, GlobalAlias, print_function
 from miniopt.ir.structure import Matcher
 from optdiff.model.verdict import Failure, Judgement, Kind, Verdict
+from optdiff.targets.changes import Change, Changes
 from optdiff.targets.target import Target
 from optdiff.targets.trial import Trial
 
@@ -65,7 +66,7 @@ class Comparison:
     def __init__(self, trial: Trial, blamed: Verdict = Verdict.UPSTREAM_BUG) -> None:
         self._trial, self._blamed = trial, blamed
         upstream, twin = trial.upstream.module, trial.twin and trial.twin.module
-        self._untouched = Matcher(trial.source, upstream)
+        self._changes = Changes(trial.source, upstream, trial.setup.passes)
         self._agreeing = Matcher(upstream, twin) if twin else None
 
     def judge(self, source: Function) -> Judgement:
@@ -73,9 +74,11 @@ class Comparison:
         if isinstance(trial.upstream.module.globals.get(name), GlobalAlias):
             return Judgement(name, Verdict.UNSUPPORTED, note="it became an alias", fired=True)
         theirs = trial.upstream.module.function(name)
-        fired = not self._untouched.same_named(name)
+        change = self._changes.of(name)
+        fired = change in (Change.MERGED, Change.TRANSFORMED)
+        is_same = change in (Change.NONE, Change.MERGED)
         baseline = trial.baseline.function(name) if trial.baseline else None
-        checks = [self._check(source, theirs if fired else source, baseline)]
+        checks = [self._check(source, source if is_same else theirs, baseline)]
         failures = _failures(self._blamed, name, checks[0])
         same = False
         if trial.twin and self._agreeing:

@@ -1,6 +1,7 @@
 """What an LLVM release reads, and how to write a module for it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from miniopt.ir.float_literals import with_newer_floats
@@ -40,6 +41,8 @@ class Dialect:
     """Whether `llvm.lifetime.start` takes only a pointer. Older releases want a size first."""
     hexadecimal_floats: bool = True
     """Whether it still reads `0x3FF0000000000000` and `0xH3C00`, which LLVM 23 deprecates."""
+    takes_flag: Callable[[str], bool] = field(default=bool, compare=False, repr=False)
+    """Tells whether `opt` accepts a flag with its value. Hidden flags change with every release."""
 
     @property
     def flags(self) -> tuple[str, ...]:

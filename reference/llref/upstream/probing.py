@@ -3,8 +3,9 @@
 import os
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from llref.upstream.opt import Opt
 from llref.upstream.process import Limits, run_limited
@@ -62,7 +63,13 @@ def probe(path: Path, limits: Limits) -> Opt:
     if major_of(version) < OLDEST_MAJOR:
         raise UsageError(f"{path}: LLVM {version} is too old; the oldest is {OLDEST_MAJOR}")
     bare = Opt(path, version, Dialect(major_of(version)), patient)
-    return Opt(path, version, _dialect(bare, path.stat().st_mtime_ns), limits)
+    dialect = _dialect(bare, path.stat().st_mtime_ns)
+    return Opt(path, version, replace(dialect, takes_flag=partial(_takes_flag, bare)), limits)
+
+
+@cache
+def _takes_flag(opt: Opt, flag: str) -> bool:
+    return opt.rejection("", (flag,)) is None
 
 
 @cache
@@ -79,6 +86,8 @@ def _dialect(opt: Opt, _modified: int) -> Dialect:
     if not reads(_OPAQUE):
         # Every spelling above is younger than opaque pointers.
         pointers = Pointers.BY_FLAG if reads(_OPAQUE, *by_flag.flags) else Pointers.TYPED
-        return Dialect(opt.major, pointers, **dict.fromkeys(_SAMPLES, False))
+        answers: dict[str, Any] = dict.fromkeys(_SAMPLES, False)
+        return Dialect(opt.major, pointers, **answers)
     samples = _SAMPLES | {"hexadecimal_floats": _HEXADECIMAL_FLOAT}
-    return Dialect(opt.major, Pointers.OPAQUE, **{k: reads(text) for k, text in samples.items()})
+    answers = {name: reads(text) for name, text in samples.items()}
+    return Dialect(opt.major, Pointers.OPAQUE, **answers)

@@ -8,7 +8,7 @@ import llref
 from miniopt.ir import load_module
 from optdiff.strategies import Profile, programs
 from optdiff.strategies.core.drawing import example
-from optdiff.strategies.passes.pipelines import EVERYTHING
+from optdiff.strategies.passes.pass_profiles import EVERYTHING
 
 
 def test_the_programs_use_all_that_the_oracle_models():

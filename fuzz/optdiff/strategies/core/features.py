@@ -5,7 +5,11 @@ from enum import Enum, IntEnum, auto
 
 
 class Feature(Enum):
-    """A kind of statement. Each program enables a random subset of its profile's."""
+    """A kind of statement. Each program enables a random subset of its profile's.
+
+    `FLOATS`, `VECTORS`, `POINTERS` and `AGGREGATES` also add those types to the program, whose
+    selects, phis, loops, calls and accesses then take them like integers.
+    """
 
     ARITHMETIC = auto()
     BITWISE = auto()
@@ -22,7 +26,11 @@ class Feature(Enum):
     """An earlier operation is repeated with other flags or a related opcode, or is undone."""
     IDIOMS = auto()
     """Bit tricks, clamps, overflow checks and the like, exact or slightly off."""
+    EXPRESSIONS = auto()
+    """Small trees of a few operations, in which the same operands and constants recur."""
     ASSUMPTIONS = auto()
+    HINTS = auto()
+    """`llvm.expect`, `llvm.is.constant`, and assumptions about pointers."""
     BRANCHES = auto()
     SWITCHES = auto()
     LOOPS = auto()
@@ -36,7 +44,9 @@ class Feature(Enum):
     POINTER_ARGUMENTS = auto()
     BULK_MEMORY = auto()
     """memcpy, memmove, memset, and loops over arrays."""
+    FLOATS = auto()
     VECTORS = auto()
+    POINTERS = auto()
     AGGREGATES = auto()
     HELPERS = auto()
     """Calls to internal functions."""

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from functools import cache
 
 from miniopt.ir.dialect import Dialect
+from optdiff.strategies.core.types import Kind, Type, type_named
 
 
 @cache
@@ -28,7 +29,7 @@ def poison_flags(dialect: Dialect) -> Mapping[str, tuple[str, ...]]:
 
 
 class Val:
-    """An integer value, or a vector of them. It is dead code until `used` is set."""
+    """A value of any type. It is dead code until `used` is set."""
 
     __slots__ = ("literal", "name", "origin", "risky", "type", "used", "width")
 
@@ -42,15 +43,29 @@ class Val:
         literal: int | None = None,
     ) -> None:
         self.name = name
-        self.type = type
+        self.type = type_named(type)
         self.width = width
+        """The width of an integer, or of each lane of an integer vector. Otherwise it is zero."""
         self.risky = risky
         """This says whether a flag or a shift may make it poison when no argument is."""
         self.origin = origin
         """The opcode, predicate or intrinsic that made it, and the operands."""
         self.literal = literal
-        """A constant's value, signed."""
+        """The signed value of an integer constant, or of each lane of a splat."""
         self.used = False
+
+    @staticmethod
+    def of(
+        name: str,
+        type: Type,
+        risky: bool = False,
+        origin: tuple[str, tuple[Val, ...]] | None = None,
+    ) -> Val:
+        return Val(name, type, type.bits if type.kind is Kind.INTEGER else 0, risky, origin)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.name[0] != "%"
 
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
@@ -59,13 +74,18 @@ class Val:
 class Phi(Val):
     """A phi, which takes `default` on every incoming edge for which no other value is set."""
 
-    __slots__ = ("default", "incoming")
+    __slots__ = ("default", "flags", "incoming")
 
     def __init__(self, name: str, default: Val) -> None:
         super().__init__(name, default.type, default.width, default.risky)
         default.used = True
         self.default = default
+        self.flags = ""
         self.incoming: dict[Label, Val] = {}
+
+    def add_flags(self, flags: str) -> None:
+        if flags:
+            self.flags, self.risky = f"{flags} ", True
 
     def set(self, source: Label, value: Val) -> None:
         value.used = True
@@ -87,7 +107,7 @@ class Label:
 
     def render(self) -> str:
         phis = [
-            f"{phi.name} = phi {phi.type} "
+            f"{phi.name} = phi {phi.flags}{phi.type} "
             + ", ".join(
                 [
                     f"[ {phi.incoming.get(source, phi.default).name}, %{source.name} ]"
@@ -127,23 +147,28 @@ class Region:
     """An array in memory, wholly initialised, that any block of the function may access."""
 
     pointer: str
-    width: int
+    element: Type
+    """A scalar type that fills whole bytes."""
     count: int
     storage: Storage
 
     @property
+    def width(self) -> int:
+        return self.element.bits
+
+    @property
     def size(self) -> int:
-        """Returns the size in bytes, provided that the width is a whole number of bytes."""
+        """Returns the size in bytes."""
         return self.count * self.width // 8
 
 
 @dataclass(frozen=True)
 class Signature:
-    """A finished function. Its parameters are integers but for pointers to `regions`, last."""
+    """A finished function. After its `parameters` it takes a pointer to each of `regions`."""
 
     name: str
-    result: int
-    parameters: tuple[int, ...]
+    result: Type
+    parameters: tuple[Type, ...]
     regions: tuple[Region, ...] = ()
 
 

@@ -32,11 +32,21 @@ class Profile:
     """Loops and branches nest at most this deep."""
     widths: tuple[int, ...] = (8, 8, 8, 16, 16, 32, 32, 32, 64, 64, 1, 4, 7, 12, 24, 33, 65, 128)
     """A program picks up to three of these."""
+    floats: tuple[str, ...] = ("float",) * 4 + ("double",) * 3 + ("half",) * 2 + ("bfloat",)
+    """A program with `FLOATS` picks one or two of these."""
+    lanes: tuple[int, ...] = (4, 4, 4, 2, 2, 2, 3, 8, 1)
+    """A program with `VECTORS` picks one or two of these lengths."""
     narrow_chance: float = 0.35
     """The share of programs whose arguments have 12 bits or fewer, so every input is tried."""
     guards: tuple[Guard, ...] = (Guard.FULL,) * 6 + (Guard.DIVISORS,) * 3 + (Guard.NONE,)
     flag_chances: tuple[float, ...] = (0.0, 0.05, 0.1, 0.2, 0.4)
     """A program picks one: the chance that an instruction which can carry a flag does."""
+    fast_math: tuple[str, ...] = (
+        *("nnan", "ninf", "nsz", "nnan nsz") * 3,
+        *("nnan ninf", "ninf nsz", "nnan ninf nsz") * 2,
+        *("reassoc nsz", "fast", "arcp", "reassoc", "contract", "afn"),
+    )
+    """A program picks a few of these. The last ones leave results open, which costs evidence."""
     function_attributes: tuple[str, ...] = ("",)
     """A program picks one. The text follows the parameters, so it may end in `!prof !{...}`."""
     annotation_chance: float = 0.3

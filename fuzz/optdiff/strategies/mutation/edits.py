@@ -26,7 +26,7 @@ from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.core.constants import interesting, relative
 from optdiff.strategies.core.ir_text import poison_flags
 from optdiff.strategies.mutation import sites
-from optdiff.strategies.statements.scalars import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS, SIBLINGS
+from optdiff.strategies.statements.integers import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS, SIBLINGS
 
 _WITH_POISON_ARGUMENT = ("abs", "ctlz", "cttz")
 

@@ -20,7 +20,7 @@ from miniopt.ir import (
     Switch,
     Value,
 )
-from optdiff.strategies.statements.scalars import SIBLINGS
+from optdiff.strategies.statements.integers import SIBLINGS
 
 
 def is_integer(value: Value) -> bool:

@@ -3,7 +3,8 @@
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.features import Guard
 from optdiff.strategies.core.ir_text import Label, Val
-from optdiff.strategies.statements.scalars import PREDICATES, condition
+from optdiff.strategies.statements.conditions import condition
+from optdiff.strategies.statements.integers import PREDICATES
 
 _MIN_ROOM = 3  # with less left of the budget, a branch would have nothing in it
 
@@ -21,7 +22,7 @@ def _arm(e: Emitter, label: Label, size: int) -> None:
     mark = len(e.scope)
     e.merge()
     e.statements(size)
-    e.settle(mark, 2)
+    e.settle(mark, 2, any_type=True)
 
 
 def _join(e: Emitter, label: Label) -> None:
@@ -30,11 +31,11 @@ def _join(e: Emitter, label: Label) -> None:
     shared = len(e.scope)
     e.merge()
     if not label.phis or e.choices.chance(0.2):
-        width = 1 if e.choices.chance(0.3) else e.width()
-        phi = e.phi(e.constant(width, 0))
+        type = 1 if e.choices.chance(0.3) else e.any_type()
+        phi = e.phi(e.constant(type, 0))
         tabular = e.choices.chance(0.3)
         for source, scope in dict(label.edges).items():
-            phi.set(source, e.constant(width) if tabular else e.incoming(scope, width, shared))
+            phi.set(source, e.constant(type) if tabular else e.incoming(scope, type, shared))
 
 
 def diamond(e: Emitter) -> None:
@@ -141,7 +142,7 @@ def dead_block(e: Emitter) -> None:
     elif not dead.edges and choices.chance(0.3):
         value = e.value()  # only where no path leads may an instruction use itself
         e.emit(value.width, f"add {value.type} %v{e.count}, {value.name}", value)
-    e.settle(mark)
+    e.settle(mark, any_type=True)
     e.jump(join)
     e.enter(join)
     e.merge()

@@ -4,31 +4,31 @@ Holes: x, y and z are values of one width, W; b and c are conditions; C and D ar
 K and L are shift amounts. `wide` and `swide` extend, and `fit` and `sfit` cast to W.
 """
 
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 from optdiff.strategies.statements.terms import Term, flagged, hole, one_of
 
 x, y, z, b, c, C, D, K, L, W = map(hole, "xyzbcCDKLW")
-eq, ne, ult, slt, ugt, sgt, ule, sle, uge, sge = map(one_of, scalars.PREDICATES)
-udiv, urem, sdiv, srem = map(one_of, scalars.DIVISIONS)
-umin, umax, smin, smax = map(one_of, scalars.EXTREMES)
-absolute, ctpop, ctlz, cttz, bitreverse, bswap = map(one_of, scalars.UNARY)
+eq, ne, ult, slt, ugt, sgt, ule, sle, uge, sge = map(one_of, integers.PREDICATES)
+udiv, urem, sdiv, srem = map(one_of, integers.DIVISIONS)
+umin, umax, smin, smax = map(one_of, integers.EXTREMES)
+absolute, ctpop, ctlz, cttz, bitreverse, bswap = map(one_of, integers.UNARY)
 ashr, select, freeze = map(one_of, ("ashr", "select", "freeze"))
 wide, swide, fit, sfit, half = map(one_of, ("wide", "swide", "fit", "sfit", "half"))
 nsw, nuw, exact = map(flagged, ("nsw", "nuw", "exact"))
 unwrapped = flagged("nsw", "nuw", "nuw nsw")
 
-_BINARY = (*scalars.ARITHMETIC, *scalars.BITWISE, *scalars.SHIFTS)
-_ANY = (*_BINARY, *_BINARY, *scalars.DIVISIONS, *scalars.EXTREMES, *scalars.SATURATING[:4])
+_BINARY = (*integers.ARITHMETIC, *integers.BITWISE, *integers.SHIFTS)
+_ANY = (*_BINARY, *_BINARY, *integers.DIVISIONS, *integers.EXTREMES, *integers.SATURATING[:4])
 op, op2 = one_of(*_ANY), one_of(*_ANY[::-1])
-cmp, cmp2 = one_of(*scalars.PREDICATES), one_of(*scalars.PREDICATES[::-1])
-bit, bit2 = one_of(*scalars.BITWISE), one_of(*scalars.BITWISE[::-1])
-shift, shift2 = one_of(*scalars.SHIFTS), one_of(*scalars.SHIFTS[::-1])
-extreme, extreme2 = one_of(*scalars.EXTREMES), one_of(*scalars.EXTREMES[::-1])
+cmp, cmp2 = one_of(*integers.PREDICATES), one_of(*integers.PREDICATES[::-1])
+bit, bit2 = one_of(*integers.BITWISE), one_of(*integers.BITWISE[::-1])
+shift, shift2 = one_of(*integers.SHIFTS), one_of(*integers.SHIFTS[::-1])
+extreme, extreme2 = one_of(*integers.EXTREMES), one_of(*integers.EXTREMES[::-1])
 scale, scale2 = one_of("mul", "shl"), one_of("shl", "mul")
 test, plus, right = one_of("eq", "ne"), one_of("add", "sub"), one_of("lshr", "ashr")
-divide, unary = one_of(*scalars.DIVISIONS), one_of(*scalars.UNARY)
-saturate, overflows = one_of(*scalars.SATURATING), one_of(*scalars.CHECKED)
-funnel, order = one_of(*scalars.FUNNELS), one_of(*scalars.THREE_WAY)
+divide, unary = one_of(*integers.DIVISIONS), one_of(*integers.UNARY)
+saturate, overflows = one_of(*integers.SATURATING), one_of(*integers.CHECKED)
+funnel, order = one_of(*integers.FUNNELS), one_of(*integers.THREE_WAY)
 join, either = one_of("or", "add", "xor"), one_of("and", "or", "and then", "or else")
 extend, extend2 = one_of("wide", "swide"), one_of("swide", "wide")
 number, count = one_of("fit", "sfit"), one_of("ctlz", "cttz", "ctpop")

@@ -7,11 +7,13 @@ from miniopt.ir.opcodes import INTEGER_COMMUTATIVE_OPCODES
 from optdiff.strategies.core.constants import interesting, relative
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.core.types import integer
+from optdiff.strategies.statements import integers
+from optdiff.strategies.statements.conditions import condition, connect
 from optdiff.strategies.statements.idiom_library import IDIOMS
 from optdiff.strategies.statements.terms import Term
 
-_COMMUTATIVE = INTEGER_COMMUTATIVE_OPCODES | {"eq", "ne", *scalars.EXTREMES}
+_COMMUTATIVE = INTEGER_COMMUTATIVE_OPCODES | {"eq", "ne", *integers.EXTREMES}
 _ON_CONSTANTS: Mapping[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -36,11 +38,11 @@ class _Instance:
     def __init__(self, e: Emitter) -> None:
         self._e = e
         # Of a computed value the optimizer may know so much that the idiom folds away.
-        leaves = [v for v in e.scope if not v.origin and (v.width > 1 or 1 in e.style.widths)]
-        self._first = e.choices.pick(leaves) if leaves and e.choices.chance(0.55) else e.value()
+        leaves = [v for v in e.scope if not v.origin and v.width > (1 not in e.style.widths)]
+        self._first = e.choices.pick(leaves) if leaves and e.choices.chance(0.55) else e.integers()
         self._first.used = True
         self._leaves = leaves
-        self.width = self._first.width
+        self.width, self._lanes = self._first.width, self._first.type.lanes
         self._wider = min(2 * self.width, 128) if self.width < 128 else 136
         self._noise = e.choices.pick(_NOISE)
         self._done: dict[Term, Val | int] = {}
@@ -51,7 +53,8 @@ class _Instance:
             return value
         if self._deviates():
             value = relative(self._e.choices, value, width)
-        return self._e.constant(width, value)
+        type = integer(width, self._lanes)
+        return self._e.constant(type, None if self._lanes and self._deviates() else value)
 
     def of(self, term: Term | int) -> Val | int:
         if isinstance(term, int):
@@ -64,18 +67,18 @@ class _Instance:
         return bool(self._noise) and self._e.choices.chance(self._noise)
 
     def _hole(self, name: str) -> Val | int:
-        e, width = self._e, self.width
+        e, width, type = self._e, self.width, self._first.type
         match name:
             case "x":
                 return self._first
             case "y" | "z":
                 taken = self._done.values()
-                others = [v for v in self._leaves if v.width == width and v not in taken]
+                others = [v for v in self._leaves if v.type is type and v not in taken]
                 if others and e.choices.chance(0.5):
                     return e.choices.pick(others)
-                return e.partner(self._first) if e.choices.chance(0.4) else e.value(width)
+                return e.partner(self._first) if e.choices.chance(0.4) else e.value(type)
             case "b" | "c":
-                return scalars.condition(e)
+                return condition(e, False, self._lanes)
             case "C" | "D":
                 e.literals.append(interesting(e.choices, width, e.literals))
                 return e.literals[-1]
@@ -95,19 +98,19 @@ class _Instance:
             case [Val() as test, *arms] if name == "select":
                 return self._select(test, *self._alike(arms))
         values = self._alike(operands)
-        if name not in scalars.SIBLINGS:
+        if name not in integers.SIBLINGS:
             return self._special(name, *values)
         if self._deviates():
-            name = e.choices.pick(scalars.SIBLINGS[name])
+            name = e.choices.pick(integers.SIBLINGS[name])
         elif name in _COMMUTATIVE and e.choices.chance(0.25):
             values.reverse()
         flags = e.choices.pick(term.flags) if term.flags else ""
         if flags and name in names and e.choices.chance(0.9):
-            if name in scalars.SHIFTS and values[1].literal is not None:
-                values[1] = e.constant(values[1].width, values[1].literal % values[1].width)
-            if name not in scalars.DIVISIONS or values[1].literal:
+            if name in integers.SHIFTS and values[1].literal is not None:
+                values[1] = e.constant(values[1].type, values[1].literal % values[1].width)
+            if name not in integers.DIVISIONS or values[1].literal:
                 return e.binary(name, values[0], values[1], flags)
-        return scalars.operate(e, name, *values)
+        return integers.operate(e, name, *values)
 
     def _alike(self, operands: list[Val | int]) -> list[Val]:
         width = next((v.width for v in operands if not isinstance(v, int)), self.width)
@@ -125,10 +128,8 @@ class _Instance:
     def _special(self, name: str, value: Val, other: Val | None = None) -> Val:
         e = self._e
         match name:
-            case "and then" if other:
-                return e.select(value, other, e.constant(1, 0))
-            case "or else" if other:
-                return e.select(value, e.constant(1, 1), other)
+            case "and then" | "or else" if other:
+                return connect(e, value, other, name)
             case "freeze":
                 return e.freeze(value)
             case "wide" | "swide":

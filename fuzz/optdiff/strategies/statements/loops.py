@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from optdiff.strategies.core.constants import interesting, signed
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Loop, Val
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.core.types import Kind
+from optdiff.strategies.statements import floats, integers
 from optdiff.strategies.statements.branches import branch_condition
 
 _MAX_ITERATIONS = 12  # the oracle pays for every iteration of every input
@@ -40,6 +41,8 @@ class Counter:
 
     If not, it may stand in the header.
     """
+    irregularity: float = 1.0
+    """This scales the chances of what stops most loop passes, such as a guard or a second test."""
 
 
 def small(e: Emitter, width: int) -> Val:
@@ -74,7 +77,7 @@ def _constant_counter(e: Emitter, width: int) -> Counter:
     last = values[choices.pick((1, 2, 1, 3, 4, 5, 6, 7, 8, 11))]
     predicate, bound, iterations = "ne", last, [v & mask for v in values].index(last & mask)
     for _ in range(4):
-        tried = choices.pick(scalars.PREDICATES[1:])
+        tried = choices.pick(integers.PREDICATES[1:])
         limit = last - choices.pick((0, step // 2, step, 1, -1))
         bias = 1 << width - 1 if tried[0] == "s" else 0
         holds, key = _RELATIONS[tried[-2:]], limit + bias & mask
@@ -157,10 +160,11 @@ def loop(
     """
     choices = e.choices
     counter = counter or draw_counter(e)
+    odd = counter.irregularity
     header, latch, exit = e.label("loop"), e.label("latch"), e.label("exit")
     tests_first = not counter.tests_next and choices.chance(0.5)
     outside = e.block
-    if not tests_first and counter.bound.literal is None and choices.chance(0.35):
+    if not tests_first and counter.bound.literal is None and choices.chance(0.35 * odd):
         e.branch(e.icmp(counter.predicate, counter.start, counter.bound), header, exit)
     else:
         e.jump(header)
@@ -195,15 +199,15 @@ def loop(
     e.enter(exit)
     results: list[Val] = []
     for start, phi, update in zip(starts, phis, updates, strict=True):
-        result = phi if tests_first or choices.chance(0.15) else update
-        if len(exit.edges) > 1 or result.literal is not None:
+        result = phi if tests_first or choices.chance(0.15 * odd) else update
+        if len(exit.edges) > 1 or result.is_constant:
             final = result
             result = merged = e.phi(phi)
             merged.set(last, final)
             merged.set(outside, start)
         result.used = False
         results.append(result)
-    if choices.chance(0.3):
+    if choices.chance(0.3 * odd):
         (index if tests_first or choices.chance(0.5) else following).used = False
     e.merge()
     return results
@@ -216,7 +220,7 @@ def _test_in_latch(e: Emitter, counter: Counter, tested: Val, ends: Loop) -> Non
     if inverted:
         predicate = predicate[:-2] + _OPPOSITES[predicate[-2:]]
     test = e.icmp(predicate, tested, counter.bound)
-    if choices.chance(0.1):
+    if choices.chance(0.1 * counter.irregularity):
         also = branch_condition(e)
         if choices.chance(0.5):
             test = e.binary("or" if inverted else "and", test, also)
@@ -231,31 +235,37 @@ def _update(e: Emitter, phi: Val, phis: Sequence[Val], computed: Val | None) -> 
     """Emits a carried value's next value: a reduction, a second induction, or just `computed`."""
     choices = e.choices
     if computed is None:
-        others = [other for other in phis if other.width == phi.width and other is not phi]
+        others = [other for other in phis if other.type is phi.type and other is not phi]
         if others and choices.chance(0.2):
             return choices.pick(others)
+    if not phi.width:
+        other = e.convert(computed, phi.type) if computed else e.operand(phi.type)
+        if phi.type.kind is Kind.FLOAT:
+            return floats.operate(e, choices.pick(floats.ACCUMULATING), phi, other)
+        return e.select(branch_condition(e), phi, other)
+    if computed is None:
         name = choices.pick(("add", "add", "add", "sub", "mul", "shl", "lshr", "xor"))
-        return scalars.operate(e, name, phi, e.operand(phi.width))
-    computed = e.resize(computed, phi.width)
+        return integers.operate(e, name, phi, e.operand(phi.type))
+    computed = e.convert(computed, phi.type)
     if phi.used and choices.chance(0.5):
         return computed
     name = choices.pick(("add", "add", "xor", "xor", "sub", "add", "or", "umax", "smin", "mul"))
-    return scalars.operate(e, name, phi, computed)
+    return integers.operate(e, name, phi, computed)
 
 
 def any_loop(e: Emitter, size: int) -> None:
     """Emits a loop around `size` instructions of random statements."""
     choices = e.choices
-    starts = [e.operand(e.width()) for _ in range(choices.pick((1, 1, 2, 2, 3)))]
+    starts = [e.operand(e.any_type()) for _ in range(choices.pick((1, 1, 2, 2, 3)))]
 
     def body(phis: Sequence[Val]) -> list[Val]:
         mark = len(e.scope)
         e.loops[-1].counter.used = choices.chance(0.3)
         e.statements(size)
-        pending = e.settle(mark, len(phis))
+        pending = e.settle(mark, len(phis), any_type=True)
         updates = []
         for phi in phis:
-            pending.sort(key=lambda value: value.width == phi.width)
+            pending.sort(key=lambda value: value.type is phi.type)
             updates.append(_update(e, phi, phis, pending.pop() if pending else None))
         return updates
 

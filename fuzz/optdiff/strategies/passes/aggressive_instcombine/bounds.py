@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.aggressive_instcombine import config
-from optdiff.strategies.statements import loops, scalars
+from optdiff.strategies.statements import conditions, integers, loops
 
 _Maker = Callable[[Emitter, Val, int], Val]
 """A maker takes any value and fewer bits than its width, and emits a value of that width."""
@@ -29,13 +29,13 @@ def _shifted(e: Emitter, x: Val, bits: int) -> Val:
     amount = e.constant(x.width, min(x.width - bits, x.width - 1))
     if e.choices.chance(config.VARIABLE_BOUNDING_SHIFT):
         amount = e.binary("or", _masked(e, e.value(x.width, sure=True), 1), amount)
-    return scalars.operate(e, e.choices.pick(("lshr", "lshr", "ashr")), x, amount)
+    return integers.operate(e, e.choices.pick(("lshr", "lshr", "ashr")), x, amount)
 
 
 def _divided(e: Emitter, x: Val, bits: int) -> Val:
     opcode = e.choices.pick(("urem", "udiv", "srem", "sdiv"))
     divisor = _limit(e, x.width, bits if opcode.endswith("rem") else x.width - bits)
-    return scalars.operate(e, opcode, x, divisor)
+    return integers.operate(e, opcode, x, divisor)
 
 
 def _clamped(e: Emitter, x: Val, bits: int) -> Val:
@@ -52,7 +52,7 @@ def _clamped(e: Emitter, x: Val, bits: int) -> Val:
 def _counted(e: Emitter, x: Val, bits: int) -> Val:
     if e.choices.chance(config.MASKED_BIT_COUNT):
         x = e.binary(e.choices.pick(("or", "and")), x, e.constant(x.width))
-    return scalars.operate(e, e.choices.pick(("ctpop", "ctlz", "cttz")), x)
+    return integers.operate(e, e.choices.pick(("ctpop", "ctlz", "cttz")), x)
 
 
 def _combined(e: Emitter, x: Val, bits: int) -> Val:
@@ -68,8 +68,8 @@ def _combined(e: Emitter, x: Val, bits: int) -> Val:
 
     first = partly_known(x)
     name = choices.pick(choices.pick(_FAMILIES))
-    if name in scalars.UNARY:
-        return scalars.operate(e, name, first, flag_chance=0.3)
+    if name in integers.UNARY:
+        return integers.operate(e, name, first, flag_chance=0.3)
     match choices.below(8):
         case 0:
             second = first
@@ -81,17 +81,23 @@ def _combined(e: Emitter, x: Val, bits: int) -> Val:
             second = e.constant(width, choices.pick((1, 2, 3, 4, -1, -2, -4, 1 << bits >> 1)))
         case _:
             second = partly_known(e.value(width, sure=True))
-    if name in scalars.FUNNELS:
-        return scalars.operate(e, name, first, second, e.constant(width, choices.below(4)))
-    if name in scalars.CHECKED:
-        scalars.operate(e, name, first, second)
+    if name in integers.FUNNELS:
+        return integers.operate(e, name, first, second, e.constant(width, choices.below(4)))
+    if name in integers.CHECKED:
+        integers.operate(e, name, first, second)
         return e.scope[-2] if e.scope[-2].width == width else first
-    return scalars.operate(e, name, first, second, flag_chance=0.4)
+    return integers.operate(e, name, first, second, flag_chance=0.4)
 
 
 _FAMILIES = (
-    *(scalars.ARITHMETIC, scalars.ARITHMETIC, scalars.BITWISE, scalars.SHIFTS, scalars.DIVISIONS),
-    *(scalars.EXTREMES, scalars.SATURATING, scalars.UNARY, scalars.FUNNELS + scalars.CHECKED),
+    *(
+        integers.ARITHMETIC,
+        integers.ARITHMETIC,
+        integers.BITWISE,
+        integers.SHIFTS,
+        integers.DIVISIONS,
+    ),
+    *(integers.EXTREMES, integers.SATURATING, integers.UNARY, integers.FUNNELS + integers.CHECKED),
 )
 
 
@@ -128,10 +134,10 @@ def _test(e: Emitter, x: Val, bits: int) -> tuple[Val, bool]:
             return e.binary("xor", test, e.constant(1, 1)), False
         case 2:
             return e.binary(
-                e.choices.pick(("and", "and", "or")), test, scalars.compare(e, True)
+                e.choices.pick(("and", "and", "or")), test, conditions.compare(e, True)
             ), True
         case 3:
-            return e.select(test, scalars.compare(e, True), e.constant(1, 0)), True
+            return e.select(test, conditions.compare(e, True), e.constant(1, 0)), True
     return test, True
 
 
@@ -203,11 +209,11 @@ def _recurrent(e: Emitter, x: Val, bits: int) -> Val:
 
     def body(phis: Sequence[Val]) -> list[Val]:
         if choices.chance(config.SELECT_RECURRENCE):
-            return [e.select(scalars.condition(e, True), phis[0], _masked(e, x, bits))]
+            return [e.select(conditions.condition(e, True), phis[0], _masked(e, x, bits))]
         operands = (
             (step, phis[0]) if choices.chance(config.COMMUTED_RECURRENCE) else (phis[0], step)
         )
-        return [scalars.operate(e, opcode, *operands, flag_chance=0.3)]
+        return [integers.operate(e, opcode, *operands, flag_chance=0.3)]
 
     if len(e.loops) > 1:
         return _masked(e, x, bits)

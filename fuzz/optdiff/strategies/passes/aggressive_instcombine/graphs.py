@@ -6,7 +6,7 @@ from enum import Enum, auto
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.aggressive_instcombine import bounds, config
-from optdiff.strategies.statements import branches, loops, scalars
+from optdiff.strategies.statements import branches, conditions, integers, loops
 
 
 class Need(Enum):
@@ -71,9 +71,9 @@ class Graph:
             need = Need.SIGNED if name == "ashr" else Need.UNSIGNED
             inner = inner and self._cut_down(inner, need)
         first = self.expression(size - 1 - (share := choices.below(size) // 2), need, inner)
-        if name in scalars.SHIFTS:
+        if name in integers.SHIFTS:
             second = self._amount()
-        elif name in scalars.DIVISIONS:
+        elif name in integers.DIVISIONS:
             second = self._divisor(share)
         else:
             second = (
@@ -94,7 +94,7 @@ class Graph:
             if self.choices.chance(config.WEIGHTED_SELECT)
             else ""
         )
-        return e.select(scalars.condition(e, sure=True), first, second, weights)
+        return e.select(conditions.condition(e, sure=True), first, second, weights)
 
     def _constant(self, need: Need) -> Val:
         e = self.e

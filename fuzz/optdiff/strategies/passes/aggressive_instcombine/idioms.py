@@ -3,7 +3,7 @@
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.aggressive_instcombine import config
-from optdiff.strategies.statements import memory, scalars
+from optdiff.strategies.statements import integers, memory
 
 
 def _near(e: Emitter, width: int, number: int) -> Val:
@@ -26,7 +26,7 @@ def bit_test(e: Emitter) -> None:
 
 def shifted_zero_test(e: Emitter) -> None:
     x = e.value()
-    chain = scalars.operate(e, "shl", x, e.operand(x.width), flag_chance=0.7)
+    chain = integers.operate(e, "shl", x, e.operand(x.width), flag_chance=0.7)
     for _ in range(e.choices.between(1, 2)):
         lhs, rhs = (chain, e.value(x.width))[:: e.choices.pick((1, -1))]
         chain = e.binary("or", lhs, rhs, e.flags("or"))

@@ -3,11 +3,11 @@
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.aggressive_instcombine import config
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 
 _FAMILIES = (
-    *(scalars.ARITHMETIC, scalars.BITWISE, scalars.BITWISE, scalars.SHIFTS, scalars.DIVISIONS),
-    *(scalars.EXTREMES, scalars.SATURATING, scalars.UNARY, scalars.CHECKED, scalars.THREE_WAY),
+    *(integers.ARITHMETIC, integers.BITWISE, integers.BITWISE, integers.SHIFTS, integers.DIVISIONS),
+    *(integers.EXTREMES, integers.SATURATING, integers.UNARY, integers.CHECKED, integers.THREE_WAY),
 )
 
 
@@ -27,10 +27,10 @@ def simplifiable_chain(e: Emitter) -> Val:
         return e.constant(width, choices.pick((0, 1, -1, -1, 2, sign, sign - 1, None, None)))
 
     def apply(name: str) -> Val:
-        if name in scalars.UNARY:
-            return scalars.operate(e, name, pool[-1])
+        if name in integers.UNARY:
+            return integers.operate(e, name, pool[-1])
         pair = (pool[-1], operand())[:: choices.pick((1, 1, -1))]
-        return scalars.operate(e, name, *pair, flag_chance=0.3)
+        return integers.operate(e, name, *pair, flag_chance=0.3)
 
     family = choices.pick(_FAMILIES)
     for _ in range(choices.between(1, 3)):
@@ -38,7 +38,7 @@ def simplifiable_chain(e: Emitter) -> Val:
         pool.append(e.resize(apply(choices.pick(family)), width))
     if choices.chance(config.CHAIN_WITHOUT_COMPARE):
         return pool[-1]
-    test = apply(choices.pick(scalars.PREDICATES))
+    test = apply(choices.pick(integers.PREDICATES))
     return (
         e.select(test, operand(), operand())
         if choices.chance(config.CHAIN_ENDS_IN_SELECT)

@@ -9,7 +9,7 @@ from miniopt.analysis.loops import LoopInfo
 from miniopt.ir import Function, GetElementPtr, Instruction, IntType, Type, Value
 from miniopt.ir.dialect import Dialect
 from optdiff.strategies.core.choices import Choices
-from optdiff.strategies.statements.scalars import DIVISIONS
+from optdiff.strategies.statements.integers import DIVISIONS
 
 _T = TypeVar("_T")
 _COUNTER_DEPTH = 5  # from an exit's condition back to the mask that bounds the iterations

@@ -7,6 +7,7 @@ from miniopt.ir import (
     Branch,
     Builder,
     Function,
+    IntType,
     Jump,
     Phi,
     Return,
@@ -26,7 +27,7 @@ def splice(choices: Choices, host: Function, guest: Function) -> None:
         if arguments[0].type is result.type and choices.chance(0.5):
             arguments[0] = result
         result.block.append(Jump(guest.entry))
-        for end in _returns(guest.blocks):
+        for end in _returns(guest.blocks) if isinstance(result.type, IntType) else ():
             end.set_operand(0, Builder(end).binary("sub", end.operands[0], result))
         _adopt(host, guest.blocks)
     else:

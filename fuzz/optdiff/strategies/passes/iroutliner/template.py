@@ -8,10 +8,10 @@ from optdiff.strategies.core.features import Feature, Guard
 from optdiff.strategies.core.ir_text import Label, Val
 from optdiff.strategies.core.profile import Profile
 from optdiff.strategies.passes.iroutliner import config
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 from optdiff.strategies.statements.branches import branch_condition
 
-_OPERATIONS = (*scalars.ARITHMETIC, *scalars.BITWISE, "add", "sub", "xor")
+_OPERATIONS = (*integers.ARITHMETIC, *integers.BITWISE, "add", "sub", "xor")
 
 
 def multi_exit_region(e: Emitter) -> None:
@@ -28,7 +28,7 @@ def multi_exit_region(e: Emitter) -> None:
     for index in range(len(inner) + 1):
         for _ in range(choices.pick((1, 0, 1)) if index else choices.pick((2, 1, 2, 3))):
             operands = (e.value(width), e.operand(width))
-            scalars.operate(e, choices.pick(_OPERATIONS), *operands)
+            integers.operate(e, choices.pick(_OPERATIONS), *operands)
             mentioned += operands
         _leave(e, inner[index:], exits)
         if index < len(inner):
@@ -36,7 +36,7 @@ def multi_exit_region(e: Emitter) -> None:
     if choices.chance(config.BARRIER_BEFORE_EXITS):
         e.enter(e.label("fence"))
         e.effect("unreachable")
-    own = [value for value in e.scope[mark:] if value.width == width]
+    own = [value for value in e.scope[mark:] if value.type == f"i{width}"]
     exits = [exit for exit in exits if exit.edges]
     join = e.label("join")
     is_chained = False
@@ -78,7 +78,7 @@ def _enter_exit(e: Emitter, exit: Label, values: list[Val], is_chained: bool) ->
             usable = [value for value in values if value.literal is not None or value in scope]
             phi.set(source, choices.pick(usable))
     if choices.chance(config.ARITHMETIC_IN_EXIT):
-        scalars.arithmetic(e)
+        integers.arithmetic(e)
     e.settle(mark)
 
 
@@ -116,7 +116,7 @@ def dead_loop(e: Emitter) -> None:
 
 def _unusual_statement(e: Emitter) -> None:
     """Emits an indirect call or a dead loop now and then, and otherwise plain arithmetic."""
-    e.choices.pick((*[scalars.arithmetic] * 4, indirect_call, indirect_call, dead_loop))(e)
+    e.choices.pick((*[integers.arithmetic] * 4, indirect_call, indirect_call, dead_loop))(e)
 
 
 PLAIN = Profile(

@@ -39,7 +39,7 @@ from optdiff.strategies.core.constants import interesting
 from optdiff.strategies.core.ir_text import poison_flags
 from optdiff.strategies.passes.iroutliner import config
 from optdiff.strategies.passes.iroutliner.copies import Copy, protected_instructions
-from optdiff.strategies.statements.scalars import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
+from optdiff.strategies.statements.integers import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
 
 _ATTRIBUTES = ("noinline optnone", '"nooutline"', "nounwind", "mustprogress", "sspstrong", "")
 
@@ -272,9 +272,11 @@ def live_output(copy: Copy) -> None:
     earlier = [value for value in copy.available(end) if isinstance(value, Instruction)]
     if not (value := copy.pick(earlier)):
         return
-    if isinstance(end, Return) and end.value and copy.choices.chance(config.OUTPUT_IN_RETURN_VALUE):
+    result = end.value if isinstance(end, Return) else None
+    are_integers = isinstance(value.type, IntType) and result and isinstance(result.type, IntType)
+    if result and are_integers and copy.choices.chance(config.OUTPUT_IN_RETURN_VALUE):
         builder = Builder(end)
-        end.set_operand(0, builder.binary("sub", end.value, builder.resize(value, end.value.type)))
+        end.set_operand(0, builder.binary("sub", result, builder.resize(value, result.type)))
     else:
         Builder(block.first_non_phi if value.block is not block else end).call_named(
             f"show.{value.type}", VOID, [value]

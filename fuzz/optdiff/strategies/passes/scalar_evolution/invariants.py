@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.scalar_evolution import config
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 from optdiff.strategies.statements.loops import small
 
 
@@ -43,17 +43,19 @@ def derived(e: Emitter, x: Val, kind: int) -> Val:
     few = e.constant(width, choices.pick((2, 3, 4, 2, 1, 6, 8)))
     match kind:
         case 0 | 1 | 2:
-            return scalars.operate(e, "add", x, e.constant(width, choices.between(-3, 4)))
+            return integers.operate(e, "add", x, e.constant(width, choices.between(-3, 4)))
         case 3:
-            return scalars.operate(e, choices.pick(("add", "sub", "mul")), x, symbol(e, width))
+            return integers.operate(e, choices.pick(("add", "sub", "mul")), x, symbol(e, width))
         case 4:
-            return scalars.operate(e, choices.pick(("mul", "shl")), x, few)
+            return integers.operate(e, choices.pick(("mul", "shl")), x, few)
         case 5:
             by = few if choices.chance(config.CONSTANT_DIVISOR) else symbol(e, width)
-            return scalars.operate(e, choices.pick(("udiv", "urem", "lshr", "sdiv", "srem")), x, by)
+            return integers.operate(
+                e, choices.pick(("udiv", "urem", "lshr", "sdiv", "srem")), x, by
+            )
         case 6:
             other = e.constant(width) if choices.chance(0.5) else symbol(e, width)
-            names = (*scalars.EXTREMES, *scalars.EXTREMES, "usub.sat", "uadd.sat", "abs")
+            names = (*integers.EXTREMES, *integers.EXTREMES, "usub.sat", "uadd.sat", "abs")
             name = choices.pick(names)
             return e.intrinsic(name, x) if name == "abs" else e.intrinsic(name, x, other)
         case 7:
@@ -75,8 +77,8 @@ def derived(e: Emitter, x: Val, kind: int) -> Val:
             return e.binary("ashr", x, e.constant(width, up - choices.below(2)))
         case 11:
             even = e.binary("shl", x, e.constant(width, 1))
-            return scalars.operate(e, "or", even, e.constant(width, 1), flag_chance=0.7)
-    return scalars.operate(e, "sub", e.constant(width), x)
+            return integers.operate(e, "or", even, e.constant(width, 1), flag_chance=0.7)
+    return integers.operate(e, "sub", e.constant(width), x)
 
 
 def _foldable(e: Emitter, x: Val, y: Val) -> Val:
@@ -86,7 +88,7 @@ def _foldable(e: Emitter, x: Val, y: Val) -> Val:
     match choices.below(9):
         case 0:
             a, b = e.binary("xor", x, ones), e.binary("xor", y, ones)
-            return e.binary("xor", e.intrinsic(choices.pick(scalars.EXTREMES), a, b), ones)
+            return e.binary("xor", e.intrinsic(choices.pick(integers.EXTREMES), a, b), ones)
         case 1:
             return e.select(e.icmp("eq", x, zero), zero, e.intrinsic("umin", x, y))
         case 2:
@@ -116,7 +118,7 @@ def _choice(e: Emitter, x: Val) -> Val:
     """Emits a minimum or a maximum spelled as a select or as a diamond, or a near miss."""
     choices, width = e.choices, x.width
     y = e.constant(width, choices.pick((0, 0, 1, 5))) if choices.chance(0.5) else symbol(e, width)
-    test = e.icmp(choices.pick(scalars.PREDICATES), x, y)
+    test = e.icmp(choices.pick(integers.PREDICATES), x, y)
     arms = [
         x,
         y if choices.chance(config.ARM_IS_COMPARED_VALUE) else e.constant(width, choices.below(2)),
@@ -169,11 +171,11 @@ def guard(e: Emitter, values: Sequence[Val]) -> Val:
             return e.icmp("ult", moved, e.constant(width, choices.between(3, 12)))
         case 4:
             if (other := symbol(e, width)) is not x:
-                return e.icmp(choices.pick(scalars.PREDICATES), x, other)
+                return e.icmp(choices.pick(integers.PREDICATES), x, other)
         case 5:
             if choices.chance(config.GUARD_ON_TWO_SUMS):
                 one, other = e.constant(width, 1), symbol(e, width)
                 return e.icmp("ne", e.binary("add", x, one), e.binary("add", other, one))
-            return e.icmp(choices.pick(scalars.PREDICATES), x, e.constant(width))
+            return e.icmp(choices.pick(integers.PREDICATES), x, e.constant(width))
     limit = e.constant(width, min(choices.between(2, 20), (1 << width - 1) - 1) or 1)
     return e.icmp(choices.pick(("ult", "slt", "ule", "sle", "ugt")), x, limit)

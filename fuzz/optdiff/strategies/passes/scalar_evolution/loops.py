@@ -11,7 +11,7 @@ from optdiff.strategies.core.ir_text import Label, Loop, Val
 from optdiff.strategies.passes.scalar_evolution import config, recurrences
 from optdiff.strategies.passes.scalar_evolution.invariants import guard
 from optdiff.strategies.passes.scalar_evolution.recurrences import Recurrence
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import conditions, integers
 
 _INVERSE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _KINDS: tuple[Callable[[Emitter, int], Recurrence], ...] = (
@@ -63,7 +63,7 @@ def counted_loop(e: Emitter) -> None:
     entering = len(header.edges)
     if choices.chance(config.SECOND_LATCH):  # a second latch
         rest = e.label("body")
-        e.branch(scalars.compare(e, sure=True), header, rest)
+        e.branch(conditions.compare(e, sure=True), header, rest)
         e.enter(rest)
     if in_latch:
         _leave(e, in_latch, header, exit)
@@ -163,7 +163,7 @@ def _leave_early(e: Emitter, group: list[Recurrence], exit: Label) -> None:
             if isinstance(recurrence.bound, Recurrence):
                 _following(recurrence.bound)
         sometimes = e.label("sometimes")
-        e.branch(scalars.compare(e, sure=True), sometimes, stay)
+        e.branch(conditions.compare(e, sure=True), sometimes, stay)
         e.enter(sometimes)
     _leave(e, group, stay, exit)
     e.enter(stay)
@@ -195,7 +195,7 @@ def _leave(e: Emitter, group: list[Recurrence], stay: Label, exit: Label) -> Non
         for recurrence in group[1:]
     ]
     if choices.chance(config.UNRELATED_EXIT_CONDITION):
-        others.append(e.constant(1) if choices.chance(0.5) else scalars.compare(e, sure=True))
+        others.append(e.constant(1) if choices.chance(0.5) else conditions.compare(e, sure=True))
     for other in others:
         either_leaves = choices.chance(config.EITHER_TEST_EXITS)
         a, b = (other, test) if choices.chance(config.SWAPPED_CONDITIONS) else (test, other)
@@ -208,8 +208,8 @@ def _test(e: Emitter, recurrence: Recurrence, stepped: bool, inverted: bool) -> 
     choices = e.choices
     lhs, predicate = recurrence.view(_current(recurrence, stepped)), recurrence.predicate
     if recurrence.stride and lhs.width > 1 and choices.chance(config.OVERFLOW_TEST):
-        name = choices.pick(scalars.CHECKED)
-        overflows = scalars.operate(e, name, lhs, e.constant(lhs.width))
+        name = choices.pick(integers.CHECKED)
+        overflows = integers.operate(e, name, lhs, e.constant(lhs.width))
         return overflows if inverted else e.binary("xor", overflows, e.constant(1, 1))
     rhs = (
         _current(recurrence.bound, stepped)

@@ -15,7 +15,7 @@ from optdiff.strategies.passes.scalar_evolution.invariants import (
     invariant,
     symbol,
 )
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 
 _RISING = ("ult", "slt", "ult", "slt", "ne", "ne", "ule", "sle")
 _FALLING = ("ugt", "sgt", "ugt", "sgt", "ne", "ne", "uge", "sge")
@@ -92,7 +92,7 @@ def affine(e: Emitter, width: int) -> Recurrence:
     rising = choices.chance(config.RISING_COUNTER)
     predicate = choices.pick(_RISING if rising else _FALLING)
     if choices.chance(config.ANY_PREDICATE):
-        predicate = choices.pick(scalars.PREDICATES)
+        predicate = choices.pick(integers.PREDICATES)
     stride = _stride(e, width, rising)
     start = invariant(e, width, 0.3 if rising else 0.6, (0, 0, 1, -2) if rising else (9, 20, 7))
     view, tested_width = _view(e, width)
@@ -106,7 +106,7 @@ def affine(e: Emitter, width: int) -> Recurrence:
     elif (
         tested_width == width and start.literal is None and choices.chance(config.BOUND_FROM_START)
     ):
-        bound = scalars.operate(e, "add", start, invariant(e, width, 0.5, (4, 7, 12)))
+        bound = integers.operate(e, "add", start, invariant(e, width, 0.5, (4, 7, 12)))
     else:
         near = (10, 7, 30) if rising else (0, 0, 1, -1, 3)
         # Between two arbitrary constants, a wide counter takes longer than any run may.
@@ -186,7 +186,7 @@ def converging(e: Emitter, width: int) -> Recurrence:
 def shift_recurrence(e: Emitter, width: int) -> Recurrence:
     """Draws a shift recurrence, or a near miss whose count must stay unknown."""
     choices, width = e.choices, max(width, 2)
-    opcode, start = choices.pick((*scalars.SHIFTS, "ashr")), invariant(e, width, 0.85)
+    opcode, start = choices.pick((*integers.SHIFTS, "ashr")), invariant(e, width, 0.85)
     fixed_point, top = 0, 1 << width - 1
     if opcode == "ashr":
         match choices.below(5):
@@ -202,7 +202,7 @@ def shift_recurrence(e: Emitter, width: int) -> Recurrence:
 
     by, flags = amount(), e.flags(opcode, 0.05)
     # Only an `ashr` can settle elsewhere than at zero, so its near misses matter most.
-    other = choices.pick(scalars.SHIFTS)
+    other = choices.pick(integers.SHIFTS)
     peeled = choices.pick(("", "", "", opcode, opcode, other, other if fixed_point else ""))
     again = amount() if peeled else by
     predicate, bound = "ne", e.constant(width, fixed_point)
@@ -210,7 +210,7 @@ def shift_recurrence(e: Emitter, width: int) -> Recurrence:
         case kind if kind == 5 or (kind >= 11 and opcode == "ashr"):
             bound = e.constant(width, ~fixed_point)
         case 6:
-            predicate, bound = choices.pick(scalars.PREDICATES), e.constant(width)
+            predicate, bound = choices.pick(integers.PREDICATES), e.constant(width)
         case 7 | 8:
             predicate = "slt" if fixed_point else choices.pick(("ugt", "sgt"))
     return Recurrence(

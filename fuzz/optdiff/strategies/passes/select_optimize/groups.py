@@ -11,7 +11,7 @@ from miniopt.transforms.select_optimize.options import Options
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.passes.select_optimize import config
-from optdiff.strategies.statements import calls, debug_info, memory, scalars
+from optdiff.strategies.statements import calls, conditions, debug_info, integers, memory
 
 _STEPS = (
     "udiv",
@@ -80,7 +80,7 @@ def chain(e: Emitter, start: Val, length: int, costly: bool = False) -> Val:
             case name:
                 shared = e.scope[0] if e.scope[0].width == width else e.constant(width)
                 operand = shared if e.choices.chance(config.SHARED_OPERAND) else e.constant(width)
-                value = scalars.operate(e, name, value, operand)
+                value = integers.operate(e, name, value, operand)
     return out_of_scope(e, mark, value) if length else value
 
 
@@ -109,8 +109,8 @@ def test_of(e: Emitter, value: Val | None = None) -> Test:
         flags = e.flags("icmp", 0.02)
         return Test(e.icmp(predicate, value, e.constant(value.width, bound), flags), value)
     if value is None:
-        return Test(scalars.condition(e))
-    predicate = choices.pick(scalars.PREDICATES[2:])
+        return Test(conditions.condition(e))
+    predicate = choices.pick(integers.PREDICATES[2:])
     return Test(e.icmp(predicate, value, e.operand(value.width), e.flags("icmp")))
 
 

@@ -1,0 +1,60 @@
+"""A loop around a switch, whose every case chooses the case of the next iteration."""
+
+from collections.abc import Sequence
+
+from optdiff.strategies.core.emitter import Emitter
+from optdiff.strategies.core.ir_text import Label, Val
+from optdiff.strategies.statements.branches import branch_condition
+from optdiff.strategies.statements.loops import loop
+
+
+def state_machine(e: Emitter) -> None:
+    choices = e.choices
+    if len(e.loops) > 1:
+        return
+    width, first = choices.pick((32, 32, 8, 64)), choices.pick((0, 0, 1, -1))
+    keys = list(range(first, first + choices.between(2, 4)))
+
+    def any_state() -> Val:
+        return e.constant(width, choices.pick([*keys, *keys, keys[-1] + 1]))
+
+    def next_state(state: Val) -> Val:
+        match choices.below(8):
+            case 0:
+                return state
+            case 1 | 2:
+                return e.select(branch_condition(e), any_state(), any_state())
+            case 3:
+                return e.select(branch_condition(e), any_state(), next_state(state))
+        return any_state()
+
+    def body(phis: Sequence[Val]) -> list[Val]:
+        state, total = phis
+        arms, join = [e.label("state") for _ in range(len(keys) + 1)], e.label("join")
+        e.switch(state, arms[-1], list(zip(keys, arms, strict=False)))
+        ends: dict[Label, tuple[Val, Val]] = {}
+        for arm in arms:
+            e.enter(arm)
+            mark = len(e.scope)
+            if choices.chance(0.25):  # this case may end early, in another state
+                rest = e.label()
+                ends[e.block] = any_state(), total
+                e.branch(branch_condition(e), join, rest)
+                e.enter(rest)
+            e.statements(choices.below(3), plain=True)
+            work = e.resize((e.settle(mark) or [e.constant(total.width)])[0], total.width)
+            pair = (
+                next_state(state),
+                e.combine(e.binary("mul", total, e.constant(total.width, 3)), work),
+            )
+            ends[e.block] = pair
+            e.jump(join)
+        e.enter(join)
+        merged = [e.phi(phi) for phi in phis]
+        for block, values in ends.items():
+            for phi, value in zip(merged, values, strict=True):
+                phi.set(block, value)
+        return list(merged)
+
+    start = any_state() if choices.chance(0.8) else e.value(width, sure=True)
+    loop(e, [start, e.operand(max(e.width(), 8))], body)

@@ -1,0 +1,115 @@
+"""Tells how far opt has changed a function, and so whether the case has tested the pass."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+
+from miniopt.ir import (
+    I1,
+    Call,
+    Function,
+    Global,
+    InvalidIR,
+    Module,
+    Phi,
+    parse_module,
+    print_module,
+)
+from miniopt.ir.reader import in_any_syntax, llvm_binding
+from miniopt.ir.structure import Matcher
+from optdiff.model.pipelines import parse
+
+_PROCESSOR = re.compile(r'"(?:target-cpu|target-features|tune-cpu)"=')
+
+
+class Change(Enum):
+    NONE = auto()
+    MERGED = auto()
+    """The function is the same, but uses an equal copy of an internal global that is now gone."""
+    CANONICALISED = auto()
+    """Only loop-simplify and LCSSA have acted, which opt runs before any loop pass."""
+    TRANSFORMED = auto()
+
+
+class Changes:
+    """Compares the functions of a module with those of opt's output."""
+
+    def __init__(self, source: Module, output: Module, passes: str) -> None:
+        self._source, self._output = source, output
+        self._as_they_are = Matcher(source, output)
+        self._gone = source.globals.keys() - output.globals.keys()
+        self._only_canonicalises = all(s.name in ("lcssa", "loop-simplify") for s in parse(passes))
+
+    def of(self, name: str) -> Change:
+        before, after = self._source.function(name), self._output.function(name)
+        if not (before and after):
+            return Change.TRANSFORMED
+        if self._as_they_are.same(before, after):
+            is_merged = self._gone and not self._gone.isdisjoint(_mentioned(before))
+            return Change.MERGED if is_merged else Change.NONE
+        may_be_canonical = (
+            not self._only_canonicalises
+            and _may_reach_loop(before)
+            and _operations(before) == _operations(after)
+        )
+        if may_be_canonical and self._canonical and self._canonical.same_named(name):
+            return Change.CANONICALISED
+        return Change.TRANSFORMED
+
+    @cached_property
+    def _canonical(self) -> Matcher | None:
+        """Compares the two modules once the loops of both are in canonical form."""
+        texts = map(print_module, (self._source, self._output))
+        try:
+            source, output = (parse_module(in_any_syntax(_canonicalised, text)) for text in texts)
+        except InvalidIR:  # a later release has printed what only it can read
+            return None
+        return Matcher(source, output)
+
+
+def _mentioned(function: Function) -> Iterator[str]:
+    operands = (operand for item in function.instructions() for operand in item.operands)
+    return (operand.name for operand in operands if isinstance(operand, Global))
+
+
+def _may_reach_loop(function: Function) -> bool:
+    """Whether a branch leads backward in the text, or a call leads to another definition."""
+    seen = set()
+    for block in function.blocks:
+        seen.add(block)
+        if not seen.isdisjoint(block.successors):
+            return True
+    callees = (item.callee for item in function.instructions() if isinstance(item, Call))
+    return any(isinstance(callee, Function) and callee.is_local for callee in callees)
+
+
+def _operations(function: Function) -> Counter[object]:
+    """Counts the instructions of the kinds that the canonical form neither adds nor removes."""
+    return Counter(
+        (item.opcode, item.type, item.flags)
+        for block in function.blocks
+        for item in block.instructions[:-1]
+        if item.type is not I1 and not isinstance(item, Phi)
+    )
+
+
+def _canonicalised(text: str) -> str:
+    # The passes run for this machine, whose back end aborts on another machine's processor.
+    text = _PROCESSOR.sub('"target-ignored"=', text)
+    llvm = llvm_binding()
+    llvm.initialize_native_target()
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_loop_simplify_pass()
+    passes.add_lcssa_pass()
+    with llvm.create_context() as context:
+        try:
+            module = llvm.parse_assembly(text, context)
+        except RuntimeError as error:
+            raise InvalidIR(str(error)) from None
+        with module, builder, passes:
+            passes.run(module, builder)
+            return str(module)
