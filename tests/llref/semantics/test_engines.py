@@ -23,7 +23,7 @@ from llref.suspects import is_wrong
 from miniopt.ir import Builder, Return, constant_int, load_module
 from optdiff.strategies import Feature, Guard, programs
 from optdiff.strategies.core.drawing import example
-from optdiff.strategies.passes.pipelines import EVERYTHING
+from optdiff.strategies.passes.pass_profiles import EVERYTHING
 
 FEW = replace(llref.FUZZ, exhaustive_bits=0, samples=32)
 OUTSIDE = (Feature.GLOBALS, Feature.POINTER_ARGUMENTS, Feature.DECLARED_CALLS)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 from miniopt.ir import load_module, normalize, print_module
 from optdiff.strategies import programs
-from optdiff.strategies.passes.pipelines import EVERYTHING
+from optdiff.strategies.passes.pass_profiles import EVERYTHING
 
 SOURCE = """
 template <class T> struct Box { T held; virtual T get() const { return held; } };

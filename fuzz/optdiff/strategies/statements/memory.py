@@ -1,5 +1,6 @@
 """Statements on memory. Every access is in bounds, and every byte is set before it is read."""
 
+from miniopt.ir.dialect import Pointers
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.features import Feature
 from optdiff.strategies.core.ir_text import Region, Storage, Val
@@ -180,7 +181,8 @@ def store(e: Emitter, region: Region) -> None:
     choices = e.choices
     pointer, type, align = _place(e, region)
     value = e.constant(type) if choices.chance(0.25) else e.value(type, choices.chance(0.7))
-    if type is integer(8 * align) and Feature.POINTERS in e.style.features and choices.chance(0.1):
+    is_atomic = Feature.POINTERS in e.style.features and choices.chance(0.1)
+    if is_atomic and type is integer(8 * align) and e.unit.dialect.pointers is Pointers.OPAQUE:
         ordering = choices.pick(("monotonic", "seq_cst"))
         e.emit(type, f"atomicrmw {choices.pick(_UPDATES)} ptr {pointer}, {value} {ordering}", value)
         return
