@@ -1,6 +1,7 @@
 """Prints a module for an older release."""
 
 import re
+from collections.abc import Callable
 
 from miniopt.ir.dialect import LATEST, Dialect, Pointers
 from miniopt.ir.float_literals import with_newer_floats
@@ -10,7 +11,7 @@ from miniopt.ir.newer_syntax import without_new_attributes
 from miniopt.ir.printer import Printer, print_module
 from miniopt.ir.reader import normalize, parse_module
 from miniopt.ir.typed_pointers import print_typed
-from miniopt.ir.types import I64, VOID
+from miniopt.ir.types import I32, I64, IntType
 from miniopt.ir.values import constant_int
 
 # The first release that reads each attribute that Dialect has no field for.
@@ -23,6 +24,7 @@ _ATTRIBUTES_SINCE = {
     "dead_on_return": 21,
     "nocreateundeforpoison": 22,
 }
+_MASKED_ACCESS = re.compile(r"llvm\.masked\.(load|store|gather|scatter)\.")
 _DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite")
 _CONSTANT_FLAGS = re.compile(
     r'"[^"]*"|(getelementptr(?: inbounds)?)(?: nusw| nuw| inrange\([-\d, ]+\))+(?= \()'
@@ -54,6 +56,8 @@ def print_for(module: Module, dialect: Dialect) -> str:
             _add_size(function)
             if not function.users:  # LLVM's upgrade leaves behind one that older releases reject
                 del module.globals[function.name]
+        elif found := _MASKED_ACCESS.match(function.name):
+            _add_alignment(function, address=int(found[1] in ("store", "scatter")))
     if dialect.pointers is Pointers.TYPED:
         return print_typed(module)
     return Printer(splats=dialect.splat).module(module)
@@ -104,6 +108,7 @@ def _unread_flags(instruction: Instruction, dialect: Dialect) -> frozenset[str]:
         "zext": dialect.nneg,
         "trunc": dialect.trunc_flags,
         "uitofp": dialect.trunc_flags,  # its nneg came in the same release
+        **dict.fromkeys(("fpext", "fptrunc"), dialect.samesign),  # likewise for their flags
         "icmp": dialect.samesign,
         "getelementptr": dialect.gep_flags,
     }
@@ -145,11 +150,30 @@ def _memory(inside: str, dialect: Dialect) -> Attributes:
 
 def _add_size(marker: Function) -> None:
     """Adds the size argument to a lifetime marker. A size of -1 stands for the whole object."""
-    if len(marker.arguments) != 1:
-        return
-    marker.set_arguments([Argument(I64), *marker.arguments], VOID, False)
-    for call in marker.users:
+    if len(marker.arguments) == 1:
+        _add_argument(marker, 0, I64, lambda call: -1)
+
+
+def _add_alignment(access: Function, address: int) -> None:
+    """Gives a masked access its alignment as an argument, right after the one at `address`."""
+
+    def alignment(call: CallBase) -> int:
+        given = (text for text in call.argument_attributes[address] if text.startswith("align "))
+        return int(next(given, "align 1").removeprefix("align "))
+
+    if len(access.arguments) == 3:
+        _add_argument(access, address + 1, I32, alignment)
+
+
+def _add_argument(
+    function: Function, index: int, type: IntType, value: Callable[[CallBase], int]
+) -> None:
+    arguments = function.arguments
+    changed = [*arguments[:index], Argument(type), *arguments[index:]]
+    function.set_arguments(changed, function.return_type, False)
+    for call in function.users:
         assert isinstance(call, CallBase)
-        call.operands.insert(0, constant_int(64, -1))
-        call.argument_attributes = ((), *call.argument_attributes)
-        call.function_type = marker.function_type
+        call.operands.insert(index, constant_int(type, value(call)))
+        groups = call.argument_attributes
+        call.argument_attributes = (*groups[:index], (), *groups[index:])
+        call.function_type = function.function_type

@@ -68,7 +68,9 @@ def close_function(e: Emitter, name: str, linkage: str = "", attributes: str = "
     for _, parameter in e.parameters:  # to store an input as it came would show nothing
         parameter.used |= bool(e.style.observe or parameter.type.lanes or not parameter.width)
     # If every value has been shown, one more use after a loop would only stop loop passes.
-    last = (e.settle(0, any_type=not e.returns) or [e.scope[0] if e.style.observe else e.value()])[0]
+    last = (e.settle(0, any_type=not e.returns) or [e.scope[0] if e.style.observe else e.value()])[
+        0
+    ]
     e.ret(e.convert(last, 32) if last.type.kind is Kind.POINTER else last)  # it might dangle
     return finish_function(e, name, linkage, attributes)
 
