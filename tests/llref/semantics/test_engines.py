@@ -20,15 +20,22 @@ from llref.semantics.lowering import lower
 from llref.semantics.terms import Term, term_of
 from llref.semantics.words import ARITHMETIC, RELATIONS, SCANS, Number
 from llref.suspects import is_wrong
-from miniopt.ir import Builder, Return, constant_int, load_module
+from miniopt.ir import Builder, IntType, Return, constant_int, load_module
 from optdiff.strategies import Feature, Guard, programs
 from optdiff.strategies.core.drawing import example
 from optdiff.strategies.passes.pass_profiles import EVERYTHING
 
 FEW = replace(llref.FUZZ, exhaustive_bits=0, samples=32)
 OUTSIDE = (Feature.GLOBALS, Feature.POINTER_ARGUMENTS, Feature.DECLARED_CALLS)
+
+
+def return_an_integer(e):
+    e.result = e.type(max(e.style.widths + tuple(value.width for _, value in e.returns)))
+
+
+INTEGER_RESULT = replace(EVERYTHING, required=(return_an_integer,))
 CLOSED = replace(
-    EVERYTHING,
+    INTEGER_RESULT,
     weights={f: weight for f, weight in EVERYTHING.weights.items() if f not in OUTSIDE},
     observers=(None,),
     guards=(Guard.FULL, Guard.DIVISORS),
@@ -59,7 +66,7 @@ def reporting(text):
 
 
 @settings(max_examples=60)
-@given(programs(EVERYTHING))
+@given(programs(INTEGER_RESULT))
 def test_the_jit_agrees_with_the_interpreter(text):
     executable = reporting(text)
     sweep = executable.sweep(FEW)
@@ -93,11 +100,13 @@ def test_each_operation_at_the_edges_of_the_containers(width):
 
 def test_the_interpreter_agrees_with_lli_on_defined_runs():
     definitions, declarations, calls, expected = [], set(), [], []
-    for number in range(60):
+    for number in range(150):
         text = example(programs(CLOSED), f"lli {number}")
-        for name in ("@f", "@helper", "@g"):
+        for name in ("@f(", "@helper", "@g", "@seen", "@pointee"):
             text = text.replace(name, f"@n{number}.{name[1:]}")
         function = load_module(text).function(f"n{number}.f")
+        if not all(isinstance(argument.type, IntType) for argument in function.arguments):
+            continue
         executable, type = llref.Executable(function), function.return_type
         declarations |= {line for line in text.split("\n") if line.startswith("declare")}
         definitions += [line for line in text.split("\n") if not line.startswith("declare")]
@@ -164,7 +173,7 @@ def test_an_input_survives_json():
 
 
 @settings(max_examples=40)
-@given(programs(EVERYTHING))
+@given(programs(INTEGER_RESULT))
 def test_both_engines_let_a_function_replay_its_own_world(text):
     """Where no choice bears on it, a copy of the source must agree with it in every world."""
     try:

@@ -308,3 +308,11 @@ def test_an_index_may_be_narrower_than_a_pointer(index, answer):
         }}"""
     pair = (load_module(text.format(n)).function("f") for n in (0, index))
     assert llref.check_refinement(*pair).answer is answer
+
+
+def test_a_poison_lane_that_passes_through_memory_raises_no_alarm():
+    made = "%v = insertelement <2 x i4> poison, i4 %x, i64 0"
+    spilled = "%m = alloca <2 x i4>; store <2 x i4> %v, ptr %m; %w = load <2 x i4>, ptr %m"
+    source = f"<2 x i4> @f(i4 %x) {{ {made}; ret <2 x i4> %v }}"
+    target = f"<2 x i4> @f(i4 %x) {{ {made}; {spilled}; ret <2 x i4> %w }}"
+    assert check(source, target).counterexample is None

@@ -15,7 +15,7 @@ from optdiff.strategies import Profile, programs
 from optdiff.strategies.core.drawing import example
 from optdiff.strategies.passes.aggressive_instcombine.bounds import bounded
 from optdiff.strategies.passes.aggressive_instcombine.simplifiable import simplifiable_chain
-from optdiff.strategies.statements import scalars
+from optdiff.strategies.statements import integers
 
 WIDTH = 3
 STATES = [
@@ -131,15 +131,20 @@ def test_simplification_refines():
 
 def test_constants_fold_as_in_llvm():
     random, functions = Random(1), []
-    opcodes = [*scalars.ARITHMETIC, *scalars.DIVISIONS, *scalars.SHIFTS, *scalars.BITWISE]
-    intrinsics = [*scalars.EXTREMES, *scalars.SATURATING[:4], *scalars.UNARY[:5], *scalars.FUNNELS]
+    opcodes = [*integers.ARITHMETIC, *integers.DIVISIONS, *integers.SHIFTS, *integers.BITWISE]
+    intrinsics = [
+        *integers.EXTREMES,
+        *integers.SATURATING[:4],
+        *integers.UNARY[:5],
+        *integers.FUNNELS,
+    ]
     for number, name in enumerate((opcodes + intrinsics) * 12):
         width = random.choice((1, 4, 8, 65))
         t, top = f"i{width}", 1 << width - 1
         a, b, c = (
             random.choice((0, 1, -1, top, top - 1, random.randrange(2 * top))) for _ in "abc"
         )
-        rest = [f"{t} {b}", f"{t} {c}"][: 2 if name[:3] == "fsh" else name not in scalars.UNARY]
+        rest = [f"{t} {b}", f"{t} {c}"][: 2 if name[:3] == "fsh" else name not in integers.UNARY]
         rest = [f"i1 {b % 2}"] if name in ("abs", "ctlz", "cttz") else rest
         call = f"call {t} @llvm.{name}({', '.join([f'{t} {a}', *rest])})"
         body = f"{name} {t} {a}, {b}" if name in opcodes else call

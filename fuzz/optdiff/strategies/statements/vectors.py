@@ -1,5 +1,6 @@
 """What only vectors can do: shuffles, single lanes, reductions, and masked accesses."""
 
+from miniopt.ir.dialect import Pointers
 from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
@@ -99,7 +100,7 @@ def statement(e: Emitter) -> None:
             e.cast("bitcast", first, same_size(choices, type))
         case 6:
             e.convert(e.value(), type)
-        case 7:
+        case 7 if e.unit.dialect.pointers is Pointers.OPAQUE:
             _masked_access(e, choices.pick((2, 4)))
         case kind:
             second = e.partner(first) if kind > 9 else None

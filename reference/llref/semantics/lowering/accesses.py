@@ -14,6 +14,7 @@ from llref.semantics.lowering.shapes import leaves, packed_type, placed_leaves, 
 from llref.semantics.lowering.values import lanes, regroup, scalar
 from llref.semantics.machine import UNSET, Operation
 from llref.semantics.operations import (
+    control,
     events,
     float_choices,
     float_memory,
@@ -152,7 +153,10 @@ def store(cx: Context, access: Store) -> None:
 def store_pieces(cx: Context, pointer: Register, type: Type, values: Lanes) -> None:
     """Stores each scalar of a value, and undef in its padding."""
     if packed := packed_type(type):
-        type, values = packed, regroup(cx, values, 1, packed.width)
+        [whole] = regroup(cx, values, 1, packed.width)
+        for lane in values:
+            cx.emit(control.keep_lane_apart, 0, lane, whole, 0, cx.widths[lane], packed.width)
+        type, values = packed, [whole]
     size = cx.layout.store_size(type)
     pieces = _pieces(cx, pointer, type)
     if size > sum(cx.layout.store_size(leaf) for _, leaf in pieces):

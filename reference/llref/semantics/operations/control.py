@@ -72,6 +72,16 @@ def avoid_undefined(m: Machine) -> None:
     m.doubt(state & MAYBE + FROM_UNDEF)
 
 
+def keep_lane_apart(m: Machine) -> None:
+    """Ends the target's run if operand 1 is a lane that only packing into operand 2 would poison.
+
+    Memory holds poison by the byte, and LLVM counts on lanes that share a byte to keep their own.
+    """
+    lane, whole = m.read(1).state, m.read(2, m.other_width).state
+    spreads = whole.has(POISON) & ~lane.has(POISON) & m.is_replaying
+    m.halt_if(spreads, Status.GAVE_UP, "it stores a poison lane in one byte with other lanes")
+
+
 @cache
 def require(status: Status, reason: str) -> Operation:
     def run(m: Machine) -> None:
