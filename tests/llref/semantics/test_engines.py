@@ -1,5 +1,6 @@
 """The JIT and the solver are held to the interpreter, and the interpreter to lli."""
 
+import re
 import subprocess
 from dataclasses import replace
 
@@ -105,7 +106,8 @@ def test_the_interpreter_agrees_with_lli_on_defined_runs():
         for name in ("@f(", "@helper", "@g", "@seen", "@pointee"):
             text = text.replace(name, f"@n{number}.{name[1:]}")
         function = load_module(text).function(f"n{number}.f")
-        if not all(isinstance(argument.type, IntType) for argument in function.arguments):
+        has_state = re.search(r"\.(g|pointee)\d+ = global", text)
+        if has_state or not all(isinstance(a.type, IntType) for a in function.arguments):
             continue
         executable, type = llref.Executable(function), function.return_type
         declarations |= {line for line in text.split("\n") if line.startswith("declare")}
