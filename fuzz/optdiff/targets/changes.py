@@ -8,7 +8,6 @@ from functools import cached_property
 
 from miniopt.ir import (
     I1,
-    Call,
     Function,
     Global,
     InvalidIR,
@@ -47,7 +46,7 @@ class Changes:
         if not (before and after):
             return Change.TRANSFORMED
         if self._as_they_are.same(before, after):
-            is_merged = self._gone and not self._gone.isdisjoint(_mentioned(before))
+            is_merged = self._gone and any(item.name in self._gone for item in _mentioned(before))
             return Change.MERGED if is_merged else Change.NONE
         may_be_canonical = (
             not self._only_canonicalises
@@ -69,20 +68,19 @@ class Changes:
         return Matcher(source, output)
 
 
-def _mentioned(function: Function) -> Iterator[str]:
+def _mentioned(function: Function) -> Iterator[Global]:
     operands = (operand for item in function.instructions() for operand in item.operands)
-    return (operand.name for operand in operands if isinstance(operand, Global))
+    return (operand for operand in operands if isinstance(operand, Global))
 
 
 def _may_reach_loop(function: Function) -> bool:
-    """Whether a branch leads backward in the text, or a call leads to another definition."""
+    """Whether a branch leads backward in the text, or an internal global may lead to other code."""
     seen = set()
     for block in function.blocks:
         seen.add(block)
         if not seen.isdisjoint(block.successors):
             return True
-    callees = (item.callee for item in function.instructions() if isinstance(item, Call))
-    return any(isinstance(callee, Function) and callee.is_local for callee in callees)
+    return any(item.is_local for item in _mentioned(function))
 
 
 def _operations(function: Function) -> Counter[object]:

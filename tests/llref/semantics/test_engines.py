@@ -101,7 +101,7 @@ def test_each_operation_at_the_edges_of_the_containers(width):
 
 def test_the_interpreter_agrees_with_lli_on_defined_runs():
     definitions, declarations, calls, expected = [], set(), [], []
-    for number in range(150):
+    for number in range(220):
         text = example(programs(CLOSED), f"lli {number}")
         for name in ("@f(", "@helper", "@g", "@seen", "@pointee"):
             text = text.replace(name, f"@n{number}.{name[1:]}")

@@ -43,7 +43,7 @@ class _Nest:
         choices = e.choices
         self._e, self._shape = e, shape
         self._limits = choices.pick(_TRIP_LIMITS[choices.pick(shape.depths)])
-        self._width = choices.pick((64,) * 6 + (32,) * 3 + (16, 8))
+        self._width = choices.pick(shape.widths)
         self._counters = [self._draw_counter(limit) for limit in self._limits]
         self._body = Body(e, shape, tuple(limit + _OVERSHOOT for limit in self._limits))
         self._adjacent_level = choices.pick((0, choices.below(len(self._limits))))
@@ -104,7 +104,7 @@ class _Nest:
             choices.pick(shape.recurrences) if not level or choices.chance(shape.imperfect) else 0
         )
         count = max(count, is_innermost and not steps and not outer)
-        carried = outer + [draw_recurrence(body) for _ in range(count)]
+        carried = outer + [draw_recurrence(body, shape.reductions) for _ in range(count)]
         if (
             level
             and self._limits[level - 1] <= self._limits[level]

@@ -35,6 +35,10 @@ class NestShape:
     step_counts: tuple[int, ...] = (1, 1, 1, 2, 2, 3, 0)
     recurrences: tuple[int, ...] = (0, 0, 0, 1, 1, 2)
     """How many values the innermost loop carries. It has one at least if it has no statement."""
+    reductions: float = 0.15
+    """The chance that such a value is a plain reduction for certain."""
+    widths: tuple[int, ...] = (64,) * 6 + (32,) * 3 + (16, 8)
+    """The counters have one of these."""
     imperfect: float = 0.25
     """The chance of a statement before an inner loop, and again of one after it."""
     dependence: float = 0.3
@@ -77,10 +81,14 @@ SEARCH = replace(
 PERFECT = NestShape(
     depths=(2, 2, 2, 3),
     adjacent=(1,),
-    steps=(Step.ASSIGN,) * 6 + (Step.RECURSIVE,) * 3 + (Step.CONDITIONAL, Step.COPY),
+    steps=(Step.ASSIGN,) * 7 + (Step.RECURSIVE,) * 2 + (Step.CONDITIONAL, Step.COPY),
     step_counts=(1, 1, 1, 2),
     recurrences=(0, 0, 0, 1),
-    imperfect=0.08,
+    reductions=0.8,
+    widths=(64,) * 12 + (32,) * 5 + (16, 8),
+    imperfect=0.06,
+    dependence=0.25,
+    offset=0.25,
     overlap=0.03,
     odd_subscript=0.04,
     odd_counter=0.15,
@@ -110,7 +118,7 @@ ADJACENT = replace(
 SEPARABLE = replace(
     VECTORIZABLE,
     steps=(Step.ASSIGN, Step.COPY, Step.RECURSIVE) * 3
-    + (Step.RECURSIVE,) * 2
+    + (Step.RECURSIVE,) * 3
     + (Step.CONDITIONAL,),
     step_counts=(2, 2, 3, 3, 4),
     recurrences=(0, 0, 0, 1),
@@ -118,6 +126,8 @@ SEPARABLE = replace(
     odd_subscript=0.03,
     overlap=0.15,
     shared_operands=0.15,
+    odd_counter=0.1,
+    irregularity=0.1,
 )
 BULK = replace(
     ANY,

@@ -40,7 +40,7 @@ def _step(body: Body, start: Val) -> Callable[[Val, Val], Val]:
     if name in integers.EXTREMES and choices.chance(0.4):
         test = choices.pick(integers.PREDICATES[2:])
         return lambda total, x: e.select(e.icmp(test, x, total), x, total)
-    order = -1 if choices.chance(0.2) else 1
+    order = -1 if choices.chance(0.05 if name == "sub" else 0.3) else 1
     return lambda total, x: integers.operate(e, name, *(total, x)[::order])
 
 
@@ -48,7 +48,7 @@ def _reduction(body: Body) -> Recurrence:
     """Draws a total that grows in every iteration or only in some, by one value or by two."""
     e, choices = body.e, body.e.choices
     start = body.invariant(body.type)
-    step, kind = _step(body, start), choices.below(10)
+    step, kind = _step(body, start), choices.below(14)
 
     def add(total: Val) -> Val:
         return step(total, body.term(total.type))
@@ -138,5 +138,6 @@ def _induction(body: Body) -> Recurrence:
 _KINDS = (*(_reduction,) * 4, *(_selection, _previous_value) * 2, _resized_reduction, _induction)
 
 
-def draw_recurrence(body: Body) -> Recurrence:
-    return body.e.choices.pick(_KINDS)(body)
+def draw_recurrence(body: Body, reduction_chance: float) -> Recurrence:
+    choices = body.e.choices
+    return (_reduction if choices.chance(reduction_chance) else choices.pick(_KINDS))(body)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Label, Val
 from optdiff.strategies.statements.branches import branch_condition
-from optdiff.strategies.statements.loops import loop
+from optdiff.strategies.statements.loops import Counter, loop, small
 
 
 def state_machine(e: Emitter) -> None:
@@ -18,22 +18,23 @@ def state_machine(e: Emitter) -> None:
     def any_state() -> Val:
         return e.constant(width, choices.pick([*keys, *keys, keys[-1] + 1]))
 
-    def next_state(state: Val) -> Val:
-        match choices.below(8):
-            case 0:
+    def next_state(state: Val, following: Val) -> Val:
+        """Draws the next state, which is mostly `following`, so that every state comes up."""
+        match choices.below(12):
+            case 0 if choices.chance(0.5):
                 return state
             case 1 | 2:
-                return e.select(branch_condition(e), any_state(), any_state())
+                return e.select(branch_condition(e), any_state(), following)
             case 3:
-                return e.select(branch_condition(e), any_state(), next_state(state))
-        return any_state()
+                return e.select(branch_condition(e), any_state(), next_state(state, following))
+        return following
 
     def body(phis: Sequence[Val]) -> list[Val]:
         state, total = phis
         arms, join = [e.label("state") for _ in range(len(keys) + 1)], e.label("join")
         e.switch(state, arms[-1], list(zip(keys, arms, strict=False)))
         ends: dict[Label, tuple[Val, Val]] = {}
-        for arm in arms:
+        for arm, following in zip(arms, [*keys[1:], keys[-1] + 1, keys[0]], strict=True):
             e.enter(arm)
             mark = len(e.scope)
             if choices.chance(0.25):  # this case may end early, in another state
@@ -44,7 +45,7 @@ def state_machine(e: Emitter) -> None:
             e.statements(choices.below(3), plain=True)
             work = e.resize((e.settle(mark) or [e.constant(total.width)])[0], total.width)
             pair = (
-                next_state(state),
+                next_state(state, e.constant(width, following)),
                 e.combine(e.binary("mul", total, e.constant(total.width, 3)), work),
             )
             ends[e.block] = pair
@@ -57,4 +58,7 @@ def state_machine(e: Emitter) -> None:
         return list(merged)
 
     start = any_state() if choices.chance(0.8) else e.value(width, sure=True)
-    loop(e, [start, e.operand(max(e.width(), 8))], body)
+    # Enough iterations for the machine to pass through each of its states.
+    count = e.binary("add", small(e, 32), e.constant(32, len(keys) + 2))
+    counter = Counter(e.constant(32, 0), "add", e.constant(32, 1), "", "ult", count, True)
+    loop(e, [start, e.operand(max(e.width(), 8))], body, counter)

@@ -72,8 +72,8 @@ FLAGS_BY_PASS: Mapping[str, tuple[tuple[str, ...], ...]] = {
     ),
     "loop-interchange": (
         _values("cache-line-size", 64, 64),
-        _values("loop-interchange-threshold", -1000),
-        _values("loop-interchange-profitabilities", "ignore", "ignore", "vectorize"),
+        _values("loop-interchange-threshold", -1000, -1000),
+        _values("loop-interchange-profitabilities", *("ignore",) * 4, "vectorize"),
     ),
     "loop-unroll-and-jam": (
         _switch("allow-unroll-and-jam", 1),
