@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,13 +16,15 @@ from llref.upstream import Opt, find_opt
 from miniopt.context import UsageError
 from optdiff.campaign.settings import Settings
 from optdiff.compare.baseline import Baseline
-from optdiff.targets import TWINS, resolve
-from optdiff.targets.roles.running import MissingPass
+from optdiff.compare.deadline import Deadline
+from optdiff.compare.differences import Differ
+from optdiff.targets import resolve
 from optdiff.targets.target import Target
 from optdiff.triage.store.corpus import Corpus, user_corpus
 
 if TYPE_CHECKING:
     from optdiff.campaign.cases import CaseStream
+    from optdiff.campaign.seeded import SeededStream, Selection
     from optdiff.strategies.mutation.seeds import Seeds
 
 
@@ -34,6 +36,8 @@ class Plan:
     seeds: Seeds | None = None
     """The seeds to mutate. `check` has none, as it generates no cases."""
     offline: bool = False
+    selections: Mapping[str, Selection] = field(default_factory=dict)
+    """The seeds that each target starts from, if the user gave any."""
 
     def target(self, name: str) -> Target:
         """Finds a target by its name.
@@ -48,9 +52,21 @@ class Plan:
         assert self.seeds is not None
         return CaseStream(self.target(name), self.opt.dialect, self.settings.seed, self.seeds)
 
+    def seeded(self, name: str) -> SeededStream:
+        from optdiff.campaign.seeded import SeededStream
+
+        assert self.seeds is not None
+        selection = self.selections[name]
+        return SeededStream(self.cases(name), selection, selection.leading + self.seeds.shipped)
+
+    def differ(self, name: str, deadline: Deadline | None = None) -> Differ:
+        return Differ(self.target(name), self.opt, self.baseline, deadline)
+
     def fingerprints(self) -> dict[str, str]:
         """Returns digests of everything besides the settings that decides the results."""
-        return {
+        given = self.seeds.given if self.seeds else ()
+        lines = [repr((seed.setup, seed.is_touched)).encode() for seed in given if seed.setup]
+        return ({"tests": _digest(lines)} if lines else {}) | {
             "optdiff": own_fingerprint(),
             "opt": _opt_fingerprint(self.opt),
             "baseline": _opt_fingerprint(self.baseline.opt) if self.baseline else "none",
@@ -104,33 +120,6 @@ def load_corpus(settings: Settings, warn: Callable[[str], object]) -> Corpus:
     if settings.no_corpus:
         return Corpus()
     return Corpus.load(Path(settings.corpus) if settings.corpus else user_corpus(), warn)
-
-
-def runnable_targets(
-    plan: Plan, say: Callable[[str], object]
-) -> tuple[dict[str, Target], dict[str, str]]:
-    """Returns the targets that opt can run, and why it cannot run the others.
-
-    Only a twin's pass may be missing. Any other refusal is a mistake in a pipeline or a flag.
-    """
-    targets, left_out, lines = {}, {}, []
-    builds = [plan.opt, *([plan.baseline.opt] if plan.baseline else [])]
-    for target in map(plan.target, plan.settings.targets):
-        for build in builds:
-            if target.name in TWINS and (reason := target.with_flags(()).missing_from(build)):
-                left_out[target.name] = reason if build is plan.opt else f"baseline: {reason}"
-                lines.append(f"LLVM {build.version} cannot run {target.name}: {reason}")
-                break
-        else:
-            target.require(plan.opt)
-            if plan.baseline:
-                plan.baseline.require(target, say)
-            targets[target.name] = target
-    if not targets:
-        raise MissingPass("\n".join(lines))
-    for line in lines:
-        say(f"{line}; it is left out")
-    return targets, left_out
 
 
 def own_fingerprint() -> str:

@@ -82,6 +82,8 @@ class Run:
     finished: bool = False
     stalled: list[str] = field(default_factory=list)
     """A line for each batch that had long been stuck when the time ran out."""
+    unchecked: list[str] = field(default_factory=list)
+    """A line for each function or RUN line of a patch's tests that could not be used."""
     failed_fast: bool = False
     """Whether `--fail-fast` has ended it. It can be resumed, but has done what was asked."""
 

@@ -19,7 +19,7 @@ from optdiff.campaign.record import RUNS, Run, load_runs
 from optdiff.campaign.settings import Settings
 
 # The same binary or file may be named in another way; fingerprints tell whether it has changed.
-_BY_CONTENT = ("opt", "baseline", "seeds", "plugins")
+_BY_CONTENT = ("opt", "baseline", "seeds", "plugins", "tests")
 
 
 def prepare(out: Path) -> None:
@@ -89,7 +89,9 @@ def check_fingerprints(
     before, now = pairs["optdiff"]
     if before != now and not run.untriaged:
         del pairs["optdiff"]
-        if not run.settings.seeds:  # the shipped seeds are part of optdiff
+        if (
+            not run.settings.seeds and not run.settings.tests
+        ):  # the shipped seeds are part of optdiff
             del pairs["seeds"]
     _refuse_changes(run, pairs)
     if before != now:

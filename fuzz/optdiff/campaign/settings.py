@@ -41,6 +41,15 @@ def parse_duration(text: str) -> float:
 
 
 @dataclass(frozen=True)
+class TouchedTest:
+    """This is a test file that a patch touches."""
+
+    path: str
+    functions: tuple[str, ...] = ()
+    """The functions that it touches. If none are named, all count."""
+
+
+@dataclass(frozen=True)
 class Settings:
     """Each field is named after its option. Exactly one of `time` and `cases` is set.
 
@@ -64,3 +73,5 @@ class Settings:
     no_corpus: bool = False
     seeds: tuple[str, ...] = ()
     plugins: tuple[str, ...] = ()
+    tests: tuple[TouchedTest, ...] = ()
+    """The test files of `optdiff patch`, whose RUN lines give the targets."""

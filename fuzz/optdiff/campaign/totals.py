@@ -10,6 +10,7 @@ from optdiff.model.verdict import Judgement, Outcome, Verdict
 # With fewer cases, a healthy target could look ill by chance.
 _CASES_TO_JUDGE_HEALTH = 200
 _SUMS = ("fired", "matched", "inputs", "defined_inputs", "blocks", "blocks_reached")
+_COUNTS = (*_SUMS, "accepted", "checklists", "checklists_done")
 
 
 @dataclass
@@ -25,6 +26,11 @@ class Totals:
     blocks_reached: int = 0
     accepted: int = 0
     """The number of cases that show a gap which LLVM accepts."""
+    acted: int | None = None
+    """The number of cases on which the two builds differ, in a run with seeds and a baseline."""
+    checklists: int = 0
+    """The number of seeds that get a checklist."""
+    checklists_done: int = 0
     cases: int = field(default=0, init=False)
     healthy: bool = field(default=False, init=False)
     """This and `cases` follow from the rest. They are fields because the JSON has them."""
@@ -44,9 +50,11 @@ class Totals:
         )
 
     def __add__(self, other: "Totals") -> "Totals":
+        acted = [count for count in (self.acted, other.acted) if count is not None]
         return Totals(
+            acted=sum(acted) if acted else None,
             verdicts=Counter(self.verdicts) + Counter(other.verdicts),
-            **{name: getattr(self, name) + getattr(other, name) for name in (*_SUMS, "accepted")},
+            **{name: getattr(self, name) + getattr(other, name) for name in _COUNTS},
         )
 
     @property
@@ -54,11 +62,14 @@ class Totals:
         """Returns why a lack of findings would mean little here, or None for a healthy target."""
         if not self.cases:
             return "no case was judged"
-        if self.cases < _CASES_TO_JUDGE_HEALTH:
-            return None
+        if self.acted == 0:
+            return "the patch acted on no case, so it was not tested"
+        executed = self.cases - self.verdicts[Verdict.UNAFFECTED]
         undecided = self.verdicts[Verdict.INCONCLUSIVE] + self.verdicts[Verdict.UNSUPPORTED]
-        if 2 * undecided > self.cases:
-            return f"{undecided} of {self.cases} cases were inconclusive or unsupported"
-        if not self.fired:
+        if executed < _CASES_TO_JUDGE_HEALTH and not (self.acted and undecided == executed):
+            return None
+        if 2 * undecided > executed:
+            return f"{undecided} of {executed} cases were inconclusive or unsupported"
+        if not self.fired and not self.acted:  # a patch may act by keeping a pass from firing
             return f"opt never fired in {self.cases} cases"
         return None

@@ -12,6 +12,7 @@ from optdiff.cli.exits import Exit
 # The summaries stand here so that --help imports none of the commands.
 _COMMANDS = {
     "fuzz": "Fuzz passes or pipelines of opt with generated programs.",
+    "patch": "Test a patch to LLVM, starting from the tests that it touches.",
     "check": "Check what a pass does to your own .ll or .bc files.",
     "refines": "Decide whether one function refines another.",
     "run": "Run a function on arguments, and print its value, poison or UB.",

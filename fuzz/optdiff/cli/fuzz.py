@@ -25,8 +25,14 @@ if TYPE_CHECKING:
     from optdiff.campaign.record import Run
     from optdiff.report.summary import Summary
 
+_TARGETS = click.argument("targets", nargs=-1, metavar="[TARGET]...")
+_SEEDS = click.option(
+    "--seeds",
+    multiple=True,
+    type=click.Path(exists=True),
+    help="A file or folder of IR to mutate. May repeat.",
+)
 _OPTIONS = (
-    click.argument("targets", nargs=-1, metavar="[TARGET]..."),
     click.option(
         "--time", type=parse_duration, metavar="TIME", help="For the whole run: 90s, 10m, 1h30m."
     ),
@@ -45,12 +51,6 @@ _OPTIONS = (
     click.option("--fail-fast", is_flag=True, help="Stop at the first new finding."),
     options.corpus,
     options.no_corpus,
-    click.option(
-        "--seeds",
-        multiple=True,
-        type=click.Path(exists=True),
-        help="A file or folder of IR to mutate. May repeat.",
-    ),
     options.baseline,
     click.option("--prove", is_flag=True, help="Ask the solver for inputs that sampling misses."),
     options.plugins,
@@ -63,6 +63,11 @@ _OPTIONS = (
 
 
 def campaign_options(function: Callable[..., None]) -> Callable[..., None]:
+    return options.with_options(function, (_TARGETS, _SEEDS, *_OPTIONS))
+
+
+def run_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of a campaign, but not those that choose its targets and seeds."""
     return options.with_options(function, _OPTIONS)
 
 
@@ -96,7 +101,7 @@ class Campaign:
     @classmethod
     def of(cls, given: dict[str, Any]) -> Campaign:
         context = click.get_current_context()
-        values = {field.name: context.params[field.name] for field in fields(Settings)}
+        values = {field.name: context.params.get(field.name) for field in fields(Settings)}
         chosen = {
             name: _recordable(name, value)
             for name, value in values.items()
@@ -167,11 +172,11 @@ class Campaign:
 
         from optdiff.campaign import runs
         from optdiff.campaign.coordinator import Coordinator
-        from optdiff.campaign.plan import Plan, load_corpus, runnable_targets
+        from optdiff.campaign.plan import Plan, load_corpus
+        from optdiff.campaign.preparing import prepare
         from optdiff.campaign.record import Progress, Run
         from optdiff.report import terminal
         from optdiff.report.summary import Summary
-        from optdiff.strategies.mutation.seeds import load_seeds
         from optdiff.triage.classify.grouping import Triage
         from optdiff.triage.classify.known import stock_release
         from optdiff.triage.store.output_folder import Store
@@ -181,10 +186,9 @@ class Campaign:
         def say(line: str) -> None:
             console.print(line, soft_wrap=True)
 
-        own_corpus = Path(settings.corpus) if settings.corpus else None
-        seeds = load_seeds([*map(Path, settings.seeds)], not settings.no_corpus, own_corpus, say)
-        plan = Plan(settings, opt, baseline, seeds, toolchain.offline)
-        targets, left_out = runnable_targets(plan, say)
+        prepared = prepare(Plan(settings, opt, baseline, offline=toolchain.offline), say)
+        plan, targets = prepared.plan, prepared.targets
+        settings, baseline = plan.settings, plan.baseline
         corpus = load_corpus(settings, say)
         paused = time.monotonic()
         stock = stock_release(opt, corpus, toolchain.offline, say)
@@ -204,9 +208,10 @@ class Campaign:
                     opt.version,
                     plan.fingerprints(),
                     progress,
-                    left_out,
+                    prepared.left_out,
                     [],
                     [],
+                    unchecked=prepared.unchecked,
                 )
             jobs = self.jobs or options.cores()
             sizes = {name: target.batch_size for name, target in targets.items()}

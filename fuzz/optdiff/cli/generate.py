@@ -7,11 +7,13 @@ from pathlib import Path
 import click
 
 from miniopt.context import UsageError
-from optdiff.campaign.cases import CaseStream
+from optdiff.campaign.batches import cases_in
+from optdiff.campaign.plan import Plan
+from optdiff.campaign.preparing import prepare
+from optdiff.campaign.schedule import batches
+from optdiff.campaign.settings import Settings
 from optdiff.cli import options
 from optdiff.model.case import Case
-from optdiff.strategies.mutation.seeds import load_seeds
-from optdiff.targets import resolve
 
 
 @click.command("generate")
@@ -39,6 +41,7 @@ from optdiff.targets import resolve
     help="Your own corpus, whose seeds/ are mutated too.",
 )
 @click.option("--no-corpus", is_flag=True, help="Mutate no seeds but those from --seeds.")
+@options.baseline
 @options.plugins
 @options.as_json
 @options.toolchain
@@ -50,23 +53,34 @@ def command(
     seeds: tuple[Path, ...],
     corpus: Path | None,
     no_corpus: bool,
+    baseline: str | None,
+    baseline_flag: tuple[str, ...],
     plugins: tuple[Path, ...],
     as_json: bool,
     toolchain: options.Toolchain,
 ) -> None:
     """Write the programs that `fuzz TARGET` would try with the same options, one .ll each."""
     corpus = None if no_corpus else corpus
-    target, opt = resolve(name, toolchain.flags, plugins), toolchain.find()
-    target.require(opt)
     seed = secrets.randbits(32) if seed is None else seed
-    source = CaseStream(
-        target, opt.dialect, seed, load_seeds(seeds, not no_corpus, corpus, options.say)
+    settings = Settings(
+        (name,),
+        seed,
+        cases=count,
+        opt_flag=toolchain.flags,
+        corpus=str(corpus) if corpus else None,
+        no_corpus=no_corpus,
+        seeds=tuple(map(str, seeds)),
+        plugins=tuple(map(str, plugins)),
     )
+    opt, other = toolchain.find(), toolchain.find_baseline(baseline, baseline_flag)
+    prepared = prepare(Plan(settings, opt, other), options.say)
+    plan, [target] = prepared.plan, prepared.targets.values()
     paths = []
     try:
         out.mkdir(parents=True, exist_ok=True)
-        for batch, first in enumerate(range(0, count, target.batch_size)):
-            for number, case in enumerate(source.batch(batch, count - first), first):
+        for batch in batches(target.name, target.batch_size, settings):
+            first = batch.index * target.batch_size
+            for number, case in enumerate(cases_in(plan, batch), first):
                 paths.append(out / f"{number:06}.ll")
                 _with_own_files(case, f"{first:06}-").write(paths[-1])
     except OSError as error:

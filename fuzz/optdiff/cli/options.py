@@ -72,7 +72,7 @@ def _opt_flags(ctx: click.Context, param: click.Parameter, words: tuple[str, ...
     """Spells each flag as `-name` or `-name=value`, and makes the path of a plugin absolute."""
     if not words:
         return ()
-    from optdiff.compare.baseline import PLUGIN_FLAGS
+    from optdiff.model.setup import PLUGIN_FLAGS
 
     pairs: list[tuple[str, str | None]] = []
     for word in words:

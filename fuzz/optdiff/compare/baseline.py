@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from llref.upstream import Opt
 from miniopt.context import UsageError
+from optdiff.model import pipelines
 from optdiff.model.case import Case
-from optdiff.model.setup import Setup, flag_values
+from optdiff.model.setup import PLUGIN_FLAGS, Setup, flag_values
 from optdiff.targets.roles.running import MissingPass, Running
 
-PLUGIN_FLAGS = ("load", "load-pass-plugin")
-_UNKNOWN_FLAG = "Unknown command line argument"
+# opt takes an unknown flag that starts with a one-letter option, such as -p, for a group of those.
+_UNKNOWN_FLAG = re.compile("Unknown command line argument|within a group|Cannot find option named")
+_UNKNOWN_PASS = re.compile(r"unknown (?:[\w ]+ )?pass(?: name)? '([^']*)'")
+_UNKNOWN_PARAMETER = re.compile(r"invalid .*parameter '([^']*)'")
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Baseline:
             name
             for flag in tested_flags
             for name in flag_values([flag])
-            if name not in PLUGIN_FLAGS and _UNKNOWN_FLAG in (opt.refusal([*probe, flag]) or "")
+            if name not in PLUGIN_FLAGS and _UNKNOWN_FLAG.search(opt.refusal([*probe, flag]) or "")
         )
         return Baseline(opt, tuple(own_flags), tuple(unknown))
 
@@ -46,17 +50,51 @@ class Baseline:
 
     def case_for(self, target: Running, case: Case, tested: Opt) -> Case:
         """Returns a case of the opt under test, as this build is to run it."""
-        case = replace(case, setup=self._setup(case.setup))
+        case = replace(case, setup=self.setup_for(case.setup))
         return case if self.opt.dialect == tested.dialect else target.port(case, self.opt)
 
-    def require(self, target: Running, say: Callable[[str], object]) -> None:
-        """Raises MissingPass if it cannot run the target, unless a plugin may bring the pass."""
+    def setup_for(self, setup: Setup) -> Setup:
+        """Returns a setup without the flags and passes that only the build under test has."""
+        return self._with_known_passes(self._setup(setup))
+
+    def require(
+        self, target: Running, say: Callable[[str], object], is_patch: bool = False
+    ) -> None:
+        """Raises MissingPass if it cannot run the target, unless a plugin or a patch adds that."""
         try:
             target.with_flags(self._setup(Setup(target.flags)).arguments).require(self.opt)
         except MissingPass as error:
-            if flag_values(target.flags).keys().isdisjoint(PLUGIN_FLAGS):
+            may_add = is_patch or flag_values(target.flags).keys() & PLUGIN_FLAGS
+            if not may_add or not any(
+                p.search(str(error)) for p in (_UNKNOWN_PASS, _UNKNOWN_PARAMETER)
+            ):
                 raise
-            say(f"the baseline drops nothing, as it does not load the plugin under test: {error}")
+            say(f"the baseline runs without what it lacks: {error}")
+
+    def _with_known_passes(self, setup: Setup) -> Setup:
+        """Leaves out each pass, or parameter of one, that this build says it does not know."""
+        passes = setup.passes
+        while passes:
+            refusal = self.opt.refusal(["-disable-output", f"-passes={passes}", *self.flags])
+            lacking = _UNKNOWN_PASS.findall(refusal or "")
+            steps = pipelines.parse(passes)
+            known = [step for step in steps if step.text not in lacking]
+            for parameter in _UNKNOWN_PARAMETER.findall(refusal or ""):
+                known = [_without_parameter(step, parameter) for step in known]
+            if known == steps:
+                break
+            passes = pipelines.spell(known)
+        if passes == setup.passes:
+            return setup
+        return setup.with_flags(f"-passes={passes or 'verify'}")
 
     def _setup(self, setup: Setup) -> Setup:
         return setup.without(*PLUGIN_FLAGS, *self.unknown_flags).with_flags(*self.flags)
+
+
+def _without_parameter(step: pipelines.Step, parameter: str) -> pipelines.Step:
+    name, _, inside = step.text.removesuffix(">").partition("<")
+    # opt names a parameter without its `no-`, and sometimes without its value.
+    unknown = re.compile(rf"(?:no-)?{re.escape(parameter)}(?:=.*)?")
+    kept = ";".join(word for word in inside.split(";") if not unknown.fullmatch(word))
+    return step if kept == inside else replace(step, text=f"{name}<{kept}>" if kept else name)

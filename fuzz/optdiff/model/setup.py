@@ -12,6 +12,8 @@ from pathlib import Path
 from llref.upstream import Opt
 from miniopt.ir.dialect import Dialect, Pointers
 
+PLUGIN_FLAGS = ("load", "load-pass-plugin")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -64,10 +66,14 @@ class Setup:
         return replace(dialect, pointers=Pointers.TYPED) if is_typed else dialect
 
     def with_flags(self, *flags: str) -> Setup:
-        """Adds flags. Each takes the place of any that has its name."""
+        """Adds flags. Each takes the place of any that has its name.
+
+        Plugins come first, because opt knows a plugin's options only once it has loaded it.
+        """
         given = flag_values(flags)
         kept = [old for old in self.arguments if not given.keys() & flag_values([old])]
-        return replace(self, arguments=(*kept, *flags))
+        ordered = sorted((*kept, *flags), key=lambda flag: not _loads_plugin(flag))
+        return replace(self, arguments=tuple(ordered))
 
     def without(self, *names: str) -> Setup:
         """Drops the flags of these names, which are given without dashes."""
@@ -97,6 +103,10 @@ class Setup:
             self.write_files(Path(folder))
             with chdir(folder) if self.is_confined else nullcontext():
                 yield self.arguments_in(Path(folder))
+
+
+def _loads_plugin(flag: str) -> bool:
+    return not flag_values([flag]).keys().isdisjoint(PLUGIN_FLAGS)
 
 
 def flag_values(arguments: Sequence[str]) -> dict[str, str]:

@@ -22,6 +22,7 @@ class Verdict(StrEnum):
     UPSTREAM_BUG = "upstream-bug"
     INCONCLUSIVE = "inconclusive"
     UNSUPPORTED = "unsupported"
+    UNAFFECTED = "unaffected"  # the baseline's output is the same, so nothing was executed
 
 
 class Kind(StrEnum):

@@ -9,13 +9,19 @@ from optdiff.report.text import (
     accepted_gaps,
     figures,
     headline,
+    patch_counts,
     warnings,
 )
 
 
 def markdown(summary: Summary) -> str:
     lines = [f"# optdiff: {'failed' if summary.exit_code else 'passed'}", "", headline(summary), ""]
-    if notes := [*warnings(summary), *accepted_gaps(summary), *summary.left_out]:
+    if notes := [
+        *warnings(summary),
+        *patch_counts(summary),
+        *accepted_gaps(summary),
+        *summary.left_out,
+    ]:
         lines += [*(f"- {_escaped(note)}" for note in notes), ""]
     for title, known in (("New findings", False), ("Known bugs", True)):
         rows = [

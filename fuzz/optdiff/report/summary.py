@@ -146,6 +146,7 @@ class Summary:
     def _unfinished(self) -> Iterator[str]:
         for run in self.runs:
             yield from run.stalled
+            yield from run.unchecked
             if run.failed_fast:
                 continue
             if run.untriaged:

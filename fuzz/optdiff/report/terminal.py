@@ -13,7 +13,15 @@ from rich.table import Column, Table
 from optdiff.campaign.record import Run
 from optdiff.campaign.schedule import share_of
 from optdiff.report.summary import Summary
-from optdiff.report.text import COLUMNS, accepted_gaps, counted, figures, headline, warnings
+from optdiff.report.text import (
+    COLUMNS,
+    accepted_gaps,
+    counted,
+    figures,
+    headline,
+    patch_counts,
+    warnings,
+)
 
 _REDRAW_SECONDS = 0.25
 # In a log, lines come soon at first and then rarely enough for a run of many hours.
@@ -79,6 +87,8 @@ def show(terminal: Console, summary: Summary) -> None:
             style="dim" if found.known else "bold red",
             soft_wrap=True,
         )
+    for line in patch_counts(summary):
+        terminal.print(line, soft_wrap=True)
     for line in accepted_gaps(summary):
         terminal.print(line, style="dim", soft_wrap=True)
     for line in warnings(summary):

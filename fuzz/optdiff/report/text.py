@@ -64,6 +64,20 @@ def warnings(summary: Summary) -> list[str]:
     ]
 
 
+def patch_counts(summary: Summary) -> list[str]:
+    """Returns a line for each target that had the user's seeds, on how far it got with them."""
+    lines = []
+    for name, totals in summary.targets.items():
+        parts = []
+        if totals.acted is not None:
+            parts.append(f"the patch acted on {totals.acted:,} of {counted(totals.cases, 'case')}")
+        if totals.checklists:
+            seeds = counted(totals.checklists, "seed")
+            parts.append(f"the checklist was finished for {totals.checklists_done:,} of {seeds}")
+        lines += [f"{name}: {'; '.join(parts)}"] * bool(parts)
+    return lines
+
+
 def accepted_gaps(summary: Summary) -> list[str]:
     """Returns a line for each target that had failures which are no finding."""
     return [

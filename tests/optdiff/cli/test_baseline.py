@@ -1,10 +1,15 @@
 """`--baseline` drops a failure only where the other build has that very failure."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from support import optdiff, wrapper
+from optdiff.compare.baseline import Baseline
+from optdiff.compare.judge import Judge
+from optdiff.model.case import Case
+from optdiff.targets import resolve
+from support import opt, optdiff, wrapper
 
 BRANCHES = """\
 define i8 @f(i1 noundef %c, i8 noundef %x) {
@@ -53,17 +58,15 @@ def test_a_crash_is_shared_only_with_a_crash_at_the_same_place():
 
 
 def test_a_baseline_that_crashes_on_one_case_still_serves_the_rest_of_a_batch():
-    Path("seeds.ll").write_text(
-        BRANCHES + "define i8 @g(i8 %x) {\n  %r = mul i8 %x, 93\n  ret i8 %r\n}\n"
-    )
     new = build("new", after=f"sed {XOR}")
     old = build(
         "old", before='grep -q "mul i8 %x, 93" "$input" && kill -SEGV $$', after=f"sed {XOR}"
     )
-    given = "--seeds", "seeds.ll", "--cases", 4, "--seed", 1, "-j", 1, "--no-corpus", "--json"
-    run = optdiff("fuzz", "dce", "--opt", new, "--baseline", old, *given)
-    assert run.json["targets"]["dce"]["verdicts"]["upstream-bug"]
-    assert (run.code, run.json["findings"]) == (0, [])
+    target, other = resolve("dce"), "define i8 @g(i8 %x) {\n  %r = mul i8 %x, 93\n  ret i8 %r\n}\n"
+    cases = [Case(target.setup(opt().dialect), text) for text in (BRANCHES, other)]
+    judge = Judge(target, replace(opt(), path=new), baseline=Baseline(replace(opt(), path=old)))
+    shared, _ = judge.batch(cases)
+    assert (shared.verdict, shared.failures) == ("upstream-bug", ())
 
 
 @pytest.fixture
@@ -86,7 +89,8 @@ def test_fuzz_gives_the_baseline_its_own_flags(host):
     command = "fuzz", "dce", "--seeds", "f.ll", "--cases", 1, "-j", 1, "--no-corpus"
     command += "--opt", host, "--baseline", host, "--opt-flag=-load-pass-plugin=Mine.so"
     assert optdiff(*command).code == 1
-    assert optdiff(*command, "--baseline-flag=-load-pass-plugin=Mine.so").code == 0
+    same = optdiff(*command, "--baseline-flag=-load-pass-plugin=Mine.so")
+    assert same.code == 3 and "the patch acted on no case" in same.stdout
 
 
 def test_a_wrong_baseline_flag_is_an_error():

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import llref
 from miniopt.context import UsageError
+from optdiff.campaign.batches import Work, cases_in, work_in
 from optdiff.campaign.plan import Plan
 from optdiff.campaign.schedule import Batch
 from optdiff.campaign.totals import Totals
@@ -101,7 +102,7 @@ class Judging:
 
     def _fatal_hit(self, worker: Worker, batch: Batch, error: TaskFailedError) -> Hit:
         try:
-            cases = list(self._call(worker, _cases, batch).values())
+            cases = self._call(worker, cases_in, batch)
         except TaskFailedError as again:
             raise UsageError(f"{self._name}: its cases cannot be generated: {again}") from None
         whole, _ = next(bundles(cases))
@@ -112,28 +113,19 @@ class Judging:
         return f"batch {self.batch.index} of {self.batch.target}"
 
 
-def _cases(plan: Plan, batch: Batch) -> dict[int, Case]:
-    stream = plan.cases(batch.target)
-    first = batch.index * stream.target.batch_size
-    if batch.start:
-        return {n: stream.case(n) for n in range(first + batch.start, first + batch.stop)}
-    return dict(enumerate(stream.batch(batch.index, batch.stop), first))
-
-
 def _judge(deadline: Deadline, plan: Plan, batch: Batch) -> Judged:
     settings = plan.settings
-    target, numbered = plan.target(batch.target), _cases(plan, batch)
+    target, work = plan.target(batch.target), Work([])
     effort = replace(llref.FUZZ, solver_seconds=_SOLVER_SECONDS * settings.prove)
-    cases = list(numbered.values())
     judge = Judge(target, plan.opt, effort, baseline=plan.baseline, deadline=deadline)
     try:
-        outcomes = judge.batch(cases)
+        work = work_in(plan, batch, deadline)
+        outcomes = judge.batch(work.cases)
     except CutOffError as error:
-        return _cut_off(judge, batch, cases, error)
-    hits = find_hits(target, plan.opt, cases, outcomes, strict=settings.strict)
-    numbers = {case: number for number, case in numbered.items()}
-    hits = [replace(hit, number=numbers.get(hit.case)) for hit in hits]
-    return Judged(batch, Totals.of(outcomes), hits, slowest_opt=deadline.slowest)
+        return _cut_off(judge, batch, work.cases, error)
+    hits = find_hits(target, plan.opt, work.cases, outcomes, strict=settings.strict)
+    hits = [replace(hit, number=work.numbers.get(hit.case)) for hit in hits]
+    return Judged(batch, work.counts + Totals.of(outcomes), hits, slowest_opt=deadline.slowest)
 
 
 def _cut_off(judge: Judge, batch: Batch, cases: Sequence[Case], error: CutOffError) -> Judged:

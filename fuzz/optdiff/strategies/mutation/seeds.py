@@ -1,9 +1,11 @@
 """Reads the programs to mutate, and cuts each file into one module for each function."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,19 +16,27 @@ from miniopt.ir import (
     ConstantExpr,
     Function,
     Global,
+    GlobalAlias,
     GlobalVariable,
+    InvalidIR,
     Module,
     Value,
     load_module,
+    normalize,
+    parse_module,
     print_module,
 )
+from miniopt.ir.dialect import LATEST, Dialect
 from miniopt.ir.files import read_module
+from optdiff.model.setup import Setup
 
 MAX_INSTRUCTIONS = 2000
 """This limits a seed with its callees. In a longer one, a few edits would change too little."""
 _PLAIN_NAME = re.compile(r"[a-zA-Z_][\w.]*")
 _REFERENCE = re.compile(r'!\d+|%(?:[-\w.$]+|"[^"]*")')
+_GLOBAL = re.compile(r"@([\w.]+)")
 _LINKED = re.compile(r",? (?:comdat(?:\([^)]*\))?|!dbg !\d+)|^comdat(?:\([^)]*\))? ?")
+_PREAMBLE = re.compile(r"^(?:;|source_filename|target ).*\n", re.MULTILINE)
 _DEBUG_KINDS = ("dbg", "DIAssignID", "heapallocsite", "srcloc")
 
 
@@ -41,6 +51,39 @@ class Seed:
     """The stem of its file. A twin takes only the shipped seeds that bear its name."""
     datalayout: str = ""
     triple: str = ""
+    # Runs record a digest of the fields above, so the others stay out of `repr`.
+    setup: Setup | None = field(default=None, repr=False)
+    """How to run opt on it, if that is settled already, as by a test's RUN line."""
+    target: str = field(default="", repr=False)
+    """The name of the one target that it is for, if a RUN line chose one."""
+    is_touched: bool = field(default=True, repr=False)
+    """It is false for a function that a patch left alone in one of its test files."""
+    is_portable: bool = field(default=False, repr=False)
+    """Whether its mutants may have another datalayout."""
+
+    def open(self) -> Module:
+        """Returns a module of its own to edit."""
+        module = parse_module(self.text)
+        module.datalayout = self.datalayout
+        return module
+
+    def edited(self, module: Module) -> Seed | None:
+        """Returns the seed that an edited module makes, or None if LLVM rejects it."""
+        # LLVM's parser declares each intrinsic that is called, for the types that it has now.
+        kept = (item for item in module.globals.items() if not _is_intrinsic(item[1]))
+        module.globals = dict(kept)
+        try:
+            text = normalize(print_module(module))
+        except InvalidIR:
+            return None
+        return replace(self, text=_PREAMBLE.sub("", text).lstrip(), datalayout=module.datalayout)
+
+    def written(self, dialect: Dialect) -> str:
+        return self.text if dialect == LATEST else dialect.print(parse_module(self.text))
+
+
+def _is_intrinsic(item: Global) -> bool:
+    return isinstance(item, Function) and item.name.startswith("llvm.")
 
 
 @dataclass(frozen=True)
@@ -81,15 +124,26 @@ def _shipped() -> list[Seed]:
     return seeds
 
 
+def seeds_in(module: Module, topic: str) -> tuple[list[Seed], dict[str, str]]:
+    """Takes a module apart. Returns its seeds, and why each other function cannot be one."""
+    seeds, unusable = [], {}
+    for function in _cleaned(module).definitions:
+        if reason := _why_unusable(function):
+            unusable[function.name] = reason
+        elif (seed := _extract(function, topic)).edited(seed.open()):
+            seeds.append(seed)
+        else:
+            unusable[function.name] = "not being valid apart from the rest of its file"
+    return seeds, unusable
+
+
 def _seeds_under(path: Path, warn: Callable[[str], object]) -> list[Seed]:
     seeds: list[Seed] = []
     reasons: Counter[str] = Counter()
     for file, module in _modules_under(path, warn):
-        for function in _cleaned(module).definitions:
-            if reason := _why_unusable(function):
-                reasons[reason] += 1
-            else:
-                seeds.append(_extract(function, file.stem))
+        usable, unusable = seeds_in(module, file.stem)
+        seeds += usable
+        reasons.update(unusable.values())
     why = "; ".join(f"{count} for {reason}" for reason, count in reasons.most_common(3))
     if not seeds:
         raise UsageError(f"{path}: has no function to use as a seed{why and f' (left out: {why})'}")
@@ -164,12 +218,17 @@ def _reached(function: Function) -> list[Global]:
 def _mentioned(item: Global) -> Iterable[Value]:
     match item:
         case Function():
-            return [
-                operand for instruction in item.instructions() for operand in instruction.operands
-            ]
+            operands = (operand for one in item.instructions() for operand in one.operands)
+            return [*operands, *_named_in(item.suffix, item.module)]  # such as a personality
+        case GlobalAlias():
+            return _named_in(item.text, item.module)
         case GlobalVariable(initializer=initializer) if initializer is not None:
             return [initializer]
     return ()
+
+
+def _named_in(text: str, module: Module) -> list[Global]:
+    return [module.globals[name] for name in _GLOBAL.findall(text) if name in module.globals]
 
 
 def _extract(function: Function, topic: str) -> Seed:

@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import cache
 
 from llref.upstream import Opt
-from optdiff.compare.baseline import PLUGIN_FLAGS
 from optdiff.model import pipelines
 from optdiff.model.case import Case
-from optdiff.model.setup import Setup, flag_values
+from optdiff.model.setup import PLUGIN_FLAGS, Setup, flag_values
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import WRONG_RESULTS, Kind, Verdict, witnesses
 from optdiff.targets.pipeline import PipelineTarget

@@ -5,8 +5,8 @@ import json
 import shlex
 import zlib
 
-from optdiff.compare.baseline import PLUGIN_FLAGS
 from optdiff.model.case import Case
+from optdiff.model.setup import PLUGIN_FLAGS
 
 _ADDRESS = "https://godbolt.org/clientstate/"
 _COMPILER = "opt-assertions-trunk"  # a maintainer first asks whether the bug is still there

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from optdiff.compare.baseline import PLUGIN_FLAGS
 from optdiff.model.case import Case
 from optdiff.model.formats import read_json, reporting_damage, to_json
+from optdiff.model.setup import PLUGIN_FLAGS
 from optdiff.model.verdict import Failure, Kind, Verdict, witnesses
 from optdiff.triage.signatures.signature import Signature
 from optdiff.triage.store.files import read_case

@@ -1,31 +1,24 @@
-"""A user's seeds are tried, mutated, or refused with a reason."""
-
-import re
+"""A user's files become seeds that stand alone, or are refused with a reason."""
 
 import pytest
 
-import support
 from miniopt.context import UsageError
 from miniopt.ir import load_module
-from optdiff.campaign.cases import CaseStream
-from optdiff.strategies.mutation.seeds import load_seeds
-from optdiff.targets import resolve
+from optdiff.strategies.mutation.seeds import load_seeds, seeds_in
 
 
-def source(major=22, seed=1, **seeds):
-    return CaseStream(resolve("default<O2>"), support.opt(major).dialect, seed, load_seeds(**seeds))
-
-
-def test_a_given_seed_is_tried_as_it_is_and_then_mutated(tmp_path):
-    body = "%a = mul nsw i32 %x, 12345\n %b = xor i32 %a, %y\n %c = lshr i32 %b, 3\n ret i32 %c"
-    (tmp_path / "mine.ll").write_text(f"define i32 @mine(i32 %x, i32 %y) {{\n {body}\n}}")
+def test_a_folder_gives_its_functions_and_names_what_it_cannot_read(tmp_path):
+    (tmp_path / "mine.ll").write_text("define i32 @mine(i32 %x) {\n ret i32 %x\n}")
     (tmp_path / "broken.ll").write_text("define")
     warnings = []
-    first, *mutants = source(paths=[tmp_path], warn=warnings.append).batch(0)[::2]
-    assert "mul nsw i32 %x, 12345" in first.text
-    assert len({re.sub(r"@mine\w+", "", case.text) for case in mutants}) > 40
-    assert all(load_module(case.source).definitions for case in mutants)
-    assert "broken.ll" in warnings[0]
+    [seed] = load_seeds([tmp_path], shipped=False, warn=warnings.append).given
+    assert seed.function == "mine" and "broken.ll" in warnings[0]
+
+
+def test_a_seed_takes_its_personality_along():
+    text = "declare i32 @unwinder(...)\ndefine void @f() personality ptr @unwinder {\n ret void\n}"
+    [seed], unusable = seeds_in(load_module(text), "")
+    assert not unusable and load_module(seed.text).function("unwinder")
 
 
 def test_seeds_that_cannot_be_run_are_refused(tmp_path):

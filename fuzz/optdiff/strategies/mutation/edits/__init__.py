@@ -1,0 +1,1 @@
+"""The kinds of edit. Each is a function that lists every way to make that edit in a function."""
