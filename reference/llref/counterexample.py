@@ -8,7 +8,7 @@ from itertools import islice
 
 from llref.semantics import describing
 from llref.semantics.bytewise import BytewiseInterpreter
-from llref.semantics.choices import every_way, with_varied_undef
+from llref.semantics.choices import count_of_ways, every_way, with_varied_undef
 from llref.semantics.floats.formats import FORMATS
 from llref.semantics.inputs import Assignment
 from llref.semantics.interpreter import TARGET, Difference, Interpreter
@@ -165,6 +165,8 @@ def _refuted_ways(
     for source in islice(every_way(lowered, assignment, fuel, widest, world), most):
         if source.status is not Status.RETURNED or source.doubts:
             return []
+        if widest and len(runs) == 1 and count_of_ways(source) >= 2 * most:
+            return []  # it would run out of ways before it could tell
         if world is not None:
             _keep_objects_alive(source)
         # A target that has no world to replay, and does not return, does so against every way.

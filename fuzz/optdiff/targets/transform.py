@@ -23,6 +23,7 @@ DISCARDABLE = ("linkonce", "linkonce_odr", "available_externally", "internal", "
 # It is the very job of these passes to take functions out of sight.
 _HIDING = re.compile(r"internalize|metarenamer|extract-blocks|name-anon-globals")
 _IDLE = re.compile(r"(?:require|invalidate)<[^>]*>,")
+_IDLE_BITS = 7
 _DIFF_LINES = 60
 
 
@@ -78,7 +79,8 @@ class Comparison:
         fired = change in (Change.MERGED, Change.TRANSFORMED)
         is_same = change in (Change.NONE, Change.MERGED)
         baseline = trial.baseline.function(name) if trial.baseline else None
-        checks = [self._check(source, source if is_same else theirs, baseline)]
+        is_idle = change is not Change.TRANSFORMED
+        checks = [self._check(source, source if is_same else theirs, baseline, is_idle)]
         failures = _failures(self._blamed, name, checks[0])
         same = False
         if trial.twin and self._agreeing:
@@ -95,9 +97,17 @@ class Comparison:
         return replace(judgement, fired=fired, matched=fired and same, remarks=remarks)
 
     def _check(
-        self, source: Function, result: Function | None, baseline: Function | None = None
+        self,
+        source: Function,
+        result: Function | None,
+        baseline: Function | None = None,
+        is_idle: bool = False,
     ) -> Refinement | str:
-        """Executes both, or gives a string that says why there is nothing to execute."""
+        """Executes both, or gives a string that says why there is nothing to execute.
+
+        `is_idle` says that the pass did nothing. A batch then spends only enough inputs to tell
+        whether the function is defined.
+        """
         if result is None or result.is_declaration:
             return "the function is no longer defined"
         if result.function_type is not source.function_type:
@@ -105,6 +115,8 @@ class Comparison:
         effort = self._trial.effort
         if result is source and self._trial.failures_only:
             return llref.Refinement(llref.Answer.INCONCLUSIVE, note="it was not executed")
+        if is_idle and not (self._trial.alone or effort.rounds):
+            effort = replace(effort, exhaustive_bits=_IDLE_BITS, samples=1 << _IDLE_BITS)
         if result is source:
             effort = replace(effort, solver_seconds=0)
         with self._trial.stopwatch.stage("oracle"):

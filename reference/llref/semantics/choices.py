@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import prod
 
 from llref.semantics.inputs import Assignment
 from llref.semantics.interpreter import SOURCE, TARGET, Interpreter
@@ -113,6 +114,12 @@ def every_way(
         if not script:
             return
         script[-1] += 1
+
+
+def count_of_ways(run: Interpreter) -> int:
+    """Says how many ways there are if each has the choices of this run from `every_way`."""
+    assert isinstance(run, _Scripted)
+    return prod(run.arities)
 
 
 class _FixedUndef(Interpreter):
