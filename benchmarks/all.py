@@ -21,7 +21,7 @@ FOLDER = click.Path(exists=True, file_okay=False)
 @click.option("--known-bugs", type=FOLDER, help="The folder that known_bugs needs.")
 @click.option("--pairs", type=FOLDER, help="The folder that pairs needs.")
 @click.option("--run-lines", type=FOLDER, help="The folder of LLVM's tests that run_lines needs.")
-@click.option("--llvm-tests", type=FOLDER, help="LLVM's llvm/test, for upstream_tests and mutants.")
+@click.option("--llvm-tests", type=FOLDER, help="LLVM's llvm/test, for the benchmarks that use it.")
 @click.option("--programs", type=FOLDER, help="The folder of real IR that programs needs.")
 @click.option("--versus", type=click.Path(exists=True, dir_okay=False), help="Another optdiff.")
 @click.option("--alive-tv", type=click.Path(exists=True, dir_okay=False), help="For speed.")
@@ -32,6 +32,7 @@ def main(names, skip, opt, known_bugs, pairs, run_lines, llvm_tests, programs, v
         "pairs": pairs and [pairs],
         "run_lines": run_lines and [run_lines],
         "upstream_tests": llvm_tests and [llvm_tests],
+        "mutated_tests": llvm_tests and [Path(llvm_tests) / "Transforms"],
         "mutants": ["--llvm-tests", llvm_tests] if llvm_tests else [],
         "programs": programs and [programs],
         "versus": versus and [versus],

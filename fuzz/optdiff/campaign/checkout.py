@@ -95,12 +95,20 @@ def _changed_since(root: Path, base: str) -> tuple[TouchedTest, ...]:
         return (_git(root, *command, "--", "*.ll") or "").split("\0")[:-1]
 
     new = listed("ls-files", "-z", "--others", "--exclude-standard")
-    tests = [TouchedTest(str(root / name)) for name in new if (root / name).is_file()]
+    tests = [TouchedTest(str(root / name)) for name in new if _is_test(root / name)]
     for name in listed(*_DIFF, "-z", "--name-only", "--diff-filter=d", base):
         if (path := root / name).is_file():
             diff = _git(root, *_DIFF, "--text", "-U0", base, "--", f":(literal){name}") or ""
             tests.append(TouchedTest(str(path), _touched_functions(path, diff)))
     return tuple(sorted(tests, key=lambda test: test.path))
+
+
+def _is_test(path: Path) -> bool:
+    """Tells a new test from a scratch file, and from a finding that an earlier run saved."""
+    if not path.is_file() or path.with_name("finding.json").exists():
+        return False
+    with path.open("rb") as file:
+        return any(b"RUN:" in line for line in file)
 
 
 def _changed_lines(diff: str) -> Iterator[int]:

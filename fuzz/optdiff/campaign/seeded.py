@@ -126,6 +126,9 @@ class SeededStream:
         seed, room = leading[place], size - len(standing)
         items = checklist.items(seed, start, start + room + 1) if room else ()
         mutants = [checklist.mutant_for(seed, item) or seed for item in items[:room]]
+        if not self.selection.differing:  # the pass may need one of the target's own flags
+            setup = self.generated.setup(index)
+            mutants = [_under(setup, one) for one in mutants]
         seeds = [*standing, *mutants]
         cases = [
             self._case(one, index * size + n, n >= len(standing)) for n, one in enumerate(seeds)
@@ -171,14 +174,19 @@ class SeededStream:
             return [_as_seed(stream.program(first + n, setup), setup) for n in range(size)]
         if remaining and choices.chance(_EXPLORING):
             seed = choices.pick(remaining)
-        if not (seed.target or seed.datalayout or seed.triple) and choices.chance(0.5):
-            seed = replace(seed, setup=setup, datalayout=setup.datalayout)
-        return [seed]
+        return [_under(setup, seed) if choices.chance(0.5) else seed]
 
     def _case(self, seed: Seed, number: int, is_mutant: bool = True) -> Case:
         if is_mutant and not self.target.shares_module:
             seed = with_near_copy(Choices(Random(number)), seed)
         return case_of(seed, number, self.generated.dialect)
+
+
+def _under(setup: Setup, seed: Seed) -> Seed:
+    """Gives a seed a setup that its target drew, unless its file chose the flags or the machine."""
+    if seed.target or seed.datalayout or seed.triple:
+        return seed
+    return replace(seed, setup=setup, datalayout=setup.datalayout)
 
 
 def _as_seed(text: str, setup: Setup) -> Seed:

@@ -56,6 +56,7 @@ def test_a_patch_is_all_that_changed_since_the_branch_left_main():
     git("add", ".")
     Path("d.ll").write_text(Path("d.ll").read_text().replace("@old(\n", "@old(i8\n"))
     Path("new.ll").write_text(RUN + function("new"))
+    Path("scratch.ll").write_text(function("scratch"))
     Path("same.ll").unlink()
     uncommitted = {"b c.ll": ("staged",), "d.ll": ("old",), "new.ll": ()}
     assert touched() == touched("main") == {"a.ll": ("committed",)} | uncommitted
@@ -85,7 +86,7 @@ def test_a_run_counts_the_cases_on_which_the_patch_acted(tmp_path):
     lines = f"; RUN: opt -passes=dce -S -stats -info-output-file={tmp_path}/written %s\n"
     Path("new.ll").write_text(lines + function("f", "lshr"))
     build = wrapper(tmp_path / "opt", after="sed 's/= lshr i8/= lshr exact i8/'")
-    command = "patch", "--baseline", 22, "--out", tmp_path / "out", "-j", 1, "--no-corpus", "--json"
+    command = "patch", "--baseline", 22, "-j", 1, "--no-corpus", "--json"
     run = optdiff(*command, "--opt", build, "--cases", 1)
     assert (run.code, run.json["targets"]["dce"]["acted"]) == (1, 1)
     assert not (tmp_path / "written").exists()
