@@ -1,13 +1,15 @@
 """Latency and code size of instructions, as `print<cost-model>` gives them on LLVM 22.
 
 The costs are exact on ELF systems for control flow, calls, pointers and scalar integers of up to
-128 bits. `float` and `double` have the baseline CPU's costs, and a vector costs one lane.
+128 bits. Scalar floats have the baseline CPU's costs. A vector has the size of one lane, and
+`vector_costs` gives the latency of the common instructions.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from miniopt.analysis.processors import Architecture, Processor, processor_of
+from miniopt.analysis.vector_costs import vector_latency
 from miniopt.ir import (
     Alloca,
     BinaryOp,
@@ -116,12 +118,17 @@ _FLOATS = {
             "fdiv": "23/1 38/1",
             "fneg": "1 1",
             "select": "2/3 2/3",
-            "fabs": "2 2",
+            "fabs copysign canonicalize minimum maximum minimumnum maximumnum": "2 2",
+            "fptosi.sat fptoui.sat": "2 2",
+            "minnum maxnum": "5 5",
+            "floor ceil trunc rint round roundeven fma": "10/1 10/1",
             "sqrt": "30/1 32/1",
             "fmuladd": "8/2 8/2",
         }
     ),
-    _ARM: _table({"fcmp": "2/1 2/1", "fmuladd fma": "3/1 3/1"}),
+    _ARM: _table(
+        {"fcmp": "2/1 2/1", "fmuladd fma minimumnum maximumnum": "3/1 3/1", "copysign": "2 2"}
+    ),
 }
 _FREE_INTRINSICS = (
     *("assume", "sideeffect", "pseudoprobe", "dbg", "lifetime", "invariant", "is.constant"),
@@ -152,6 +159,11 @@ class CostModel:
 
     def cost(self, instruction: Instruction) -> Cost:
         """This follows LLVM's `TargetTransformInfo::getInstructionCost`."""
+        cost = self._scalar_cost(instruction)
+        latency = vector_latency(instruction, self._architecture)
+        return cost if latency is None else cost._replace(latency=latency)
+
+    def _scalar_cost(self, instruction: Instruction) -> Cost:
         match instruction:
             case BinaryOp(opcode, _, rhs) if not isinstance(rhs.type.scalar, FloatType):
                 return self._arithmetic(opcode, instruction.type, rhs)
@@ -175,7 +187,7 @@ class CostModel:
             case Alloca(count=ConstantInt()) if instruction.block is instruction.function.entry:
                 return _FREE
             case FCmp():
-                return self._float("fcmp", instruction.operands[0].type) or _BASIC
+                return self._float_compare(instruction)
         match instruction.opcode:
             case "phi" | "freeze" | "extractvalue":
                 return _FREE
@@ -200,9 +212,27 @@ class CostModel:
 
     def _float(self, name: str, type: Type) -> Cost | None:
         row, scalar = _FLOATS[self._architecture].get(name), type.scalar
-        if row and isinstance(scalar, FloatType) and scalar.name in ("float", "double"):
-            return row[scalar.name == "double"]
-        return None
+        if not row or not isinstance(scalar, FloatType):
+            return None
+        if self._architecture is _X86:  # which computes a bfloat as a float
+            is_listed = scalar.name in ("float", "double", "bfloat")
+        else:
+            is_native_half = scalar.name == "half" and "fullfp16" in self.processor.features
+            is_listed = scalar.name in ("float", "double") or is_native_half or name == "fcmp"
+        return row[scalar.name == "double"] if is_listed else None
+
+    def _float_compare(self, compare: FCmp) -> Cost:
+        type = compare.operands[0].type
+        cost = self._float("fcmp", type) or _BASIC
+        if self._architecture is not _ARM:
+            return cost
+        is_widened = str(type) == "bfloat" or (
+            str(type) == "half" and "fullfp16" not in self.processor.features
+        )
+        takes_two = compare.predicate in ("one", "ueq")
+        return Cost(
+            cost.latency + 2 * is_widened + 2 * takes_two, cost.size + 2 * is_widened + takes_two
+        )
 
     def _arithmetic(self, opcode: str, type: Type, rhs: Value) -> Cost:
         """This follows LLVM's `getArithmeticInstrCost`."""
@@ -337,6 +367,8 @@ class CostModel:
         if call.calls("memcpy") and not call.calls("memcpy.inline"):
             return _EXPENSIVE
         name, type = _row_name(call), call.arguments[0].type.scalar
+        if self._architecture is _ARM and name in ("fptosi.sat", "fptoui.sat"):
+            return _BASIC.times(1 if str(call.type.scalar) in ("i32", "i64") else 5)
         if not isinstance(type, IntType):
             return self._float(name, type) or _BASIC
         table = _INTRINSICS[self._architecture]

@@ -43,12 +43,12 @@ _CPUS: dict[Architecture, dict[str, tuple[int, tuple[str, ...]]]] = {
     Architecture.AARCH64: {
         "": (10, (SELECT_OPT,)),
         "generic": (10, (SELECT_OPT,)),
-        "neoverse-n1": (11, _OUT_OF_ORDER),
-        "neoverse-n2": (10, (*_OUT_OF_ORDER, "sve")),
-        "neoverse-v1": (11, (*_OUT_OF_ORDER, "sve")),
-        "neoverse-v2": (10, (*_OUT_OF_ORDER, "sve")),
+        "neoverse-n1": (11, (*_OUT_OF_ORDER, "fullfp16")),
+        "neoverse-n2": (10, (*_OUT_OF_ORDER, "sve", "fullfp16")),
+        "neoverse-v1": (11, (*_OUT_OF_ORDER, "sve", "fullfp16")),
+        "neoverse-v2": (10, (*_OUT_OF_ORDER, "sve", "fullfp16")),
         "cortex-a53": (9, ()),
-        "apple-m1": (16, ()),
+        "apple-m1": (16, ("fullfp16",)),
     },
 }
 _ARCHITECTURES = {
