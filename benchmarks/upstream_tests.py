@@ -15,6 +15,7 @@ from llref.analyses.trip_counts import sections
 from miniopt.analysis import scev
 from miniopt.context import RemarkKind
 from miniopt.ir import load_module, print_function
+from miniopt.ir.files import read_source
 from miniopt.ir.structure import Matcher
 from miniopt.transforms import ir_outliner
 from optdiff.compare.judge import Judge
@@ -49,10 +50,12 @@ def cases_in(target, opt, folder: Path, only: str) -> Iterator[tuple[Path, Case]
         text = file.read_text(errors="replace")
         if not re.search(only, file.name) or (read := opt.run(["-S"], text)).code != 0:
             continue
+        # Some tests have broken debug information, which only the slower reader drops.
+        body = read_source(file).normalized if "!DICompileUnit" in text else read.stdout
         run = re.search(r"RUN:(.*\\\n)*.*", text)
         words = re.findall(r" -+([-\w]+)(?:[= ](?![-<%|])(\S+))?", run[0] if run else "")
         given = [f"-{name}={value or 'true'}" for name, value in words if name in flags]
-        case = Case.of(target.setup(opt.dialect).with_flags(*given), read.stdout)
+        case = Case.of(target.setup(opt.dialect).with_flags(*given), body)
         yield file, Case(target.fit(case.setup, load_module(case.source)), case.text)
 
 
