@@ -1,7 +1,7 @@
 """Matches the small patterns of IR that several analyses and folds look for."""
 
 from miniopt.analysis.folding import uniform_int
-from miniopt.ir import COMMUTATIVE_OPCODES, I1, BinaryOp, IntType, Phi, Select, Value
+from miniopt.ir import COMMUTATIVE_OPCODES, I1, BinaryOp, FCmp, ICmp, IntType, Phi, Select, Value
 
 
 def width_of(value: Value) -> int:
@@ -96,3 +96,12 @@ def recurrence(phi: Phi) -> tuple[int, BinaryOp] | None:
         if isinstance(update, BinaryOp) and phi in update.operands:
             return 1 - index, update
     return None
+
+
+def mirror(compare: ICmp | FCmp) -> None:
+    """Rewrites `a > b` as `b < a`, and likewise for any predicate."""
+    if isinstance(compare, ICmp):
+        compare.predicate = compare.predicate.swapped
+    elif compare.predicate[1:] in ("lt", "le", "gt", "ge"):
+        compare.predicate = compare.predicate.translate(str.maketrans("lg", "gl"))
+    compare.operands.reverse()

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.ir import Builder, Freeze, Module, clone_function
 from miniopt.ir.dialect import Dialect
-from miniopt.ir.layout import parse_layout
 from miniopt.transforms.trunc_instcombine import Departure, narrow_truncs
 from optdiff.model.setup import Setup
 from optdiff.targets.transform import TransformTarget
@@ -53,13 +52,14 @@ class AggressiveInstCombine(TransformTarget):
         from optdiff.strategies import from_choices
 
         base = self.base_setup(dialect)
-        return from_choices(lambda choices: replace(base, datalayout=choices.pick(_LAYOUTS)))
+        setups = [replace(base, datalayout=layout) for layout in _LAYOUTS]
+        setups[0] = replace(setups[0], triple="x86_64-unknown-linux-gnu")  # for the square roots
+        return from_choices(lambda choices: choices.pick(setups))
 
     def programs(self, setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
-        from optdiff.strategies import programs
-        from optdiff.strategies.passes.aggressive_instcombine import truncation_profile
+        from optdiff.strategies.passes.aggressive_instcombine import programs
 
-        return programs(truncation_profile(parse_layout(setup.datalayout).legal_widths), dialect)
+        return programs(setup, dialect)
 
 
 TARGET = AggressiveInstCombine()

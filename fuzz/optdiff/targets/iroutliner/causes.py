@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 from miniopt.analysis.cfg import preorder
+from miniopt.analysis.shapes import mirror
 from miniopt.context import PassContext
 from miniopt.ir import (
     I1,
@@ -16,6 +17,7 @@ from miniopt.ir import (
     Builder,
     Call,
     Constant,
+    FCmp,
     Freeze,
     Function,
     ICmp,
@@ -66,9 +68,8 @@ def _drop_promises(departure: Departure) -> None:
 
 def _face_compares_one_way(departure: Departure) -> None:
     for compare in _instructions(departure):
-        if isinstance(compare, ICmp) and "g" in compare.predicate:
-            compare.predicate = compare.predicate.swapped
-            compare.operands.reverse()
+        if isinstance(compare, ICmp | FCmp) and "g" in compare.predicate:
+            mirror(compare)
 
 
 def _hide_constants(departure: Departure) -> None:

@@ -3,6 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+from hypothesis.strategies import SearchStrategy
+
+from miniopt.ir.dialect import Dialect
+from miniopt.ir.layout import parse_layout
+from optdiff.model.setup import Setup
+from optdiff.strategies.core.choices import Choices
+from optdiff.strategies.core.drawing import from_choices
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.features import SCALAR, Feature
 from optdiff.strategies.core.profile import Profile
@@ -10,6 +17,8 @@ from optdiff.strategies.passes.aggressive_instcombine import config
 from optdiff.strategies.passes.aggressive_instcombine.graphs import Graph, Need
 from optdiff.strategies.passes.aggressive_instcombine.idioms import idiom
 from optdiff.strategies.passes.aggressive_instcombine.simplifiable import simplifiable_chain
+from optdiff.strategies.passes.other_types import TYPED_PROGRAMS, with_other_types
+from optdiff.strategies.program import write_program
 
 _NARROW_WIDTHS = (8, 8, 8, 8, 16, 16, 4, 32, 1, 7, 12, 3, 64)
 _WIDE_WIDTHS = (32, 32, 16, 64, 64, 24, 33, 128)
@@ -43,21 +52,33 @@ def _truncation(e: Emitter, legal: Sequence[int]) -> None:
         graph.finish(root)
 
 
-def _maybe_idiom(e: Emitter) -> None:
+def _maybe_idiom(e: Emitter, has_target: bool) -> None:
     if e.choices.chance(config.IDIOM):
-        idiom(e)
+        idiom(e, 0, has_target)
         for _ in range(e.choices.between(2, 8)):
             simplifiable_chain(e)
+    elif e.choices.chance(config.NEAR_MISS):
+        idiom(e, config.SLIP, has_target)
 
 
-def truncation_profile(legal: Sequence[int]) -> Profile:
+def truncation_profile(legal: Sequence[int], has_target: bool = False) -> Profile:
     """Returns the profile for a datalayout whose native integers have the `legal` widths."""
     truncation = partial(_truncation, legal=legal)
     return Profile(
         weights={**SCALAR, Feature.MEMORY: 1},
         snippets=((truncation, 2),),
-        required=(truncation, _maybe_idiom),
+        required=(truncation, partial(_maybe_idiom, has_target=has_target)),
         size=(18, 34),
         loop_chance=0.7,
         function_attributes=("",) * 299 + ("noinline optnone",),
     )
+
+
+def programs(setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
+    plain = truncation_profile(parse_layout(setup.datalayout).legal_widths, bool(setup.triple))
+    typed = with_other_types(plain)
+
+    def write(choices: Choices) -> str:
+        return write_program(choices, typed if choices.chance(TYPED_PROGRAMS) else plain, dialect)
+
+    return from_choices(write)

@@ -6,7 +6,17 @@ from typing import TypeVar
 
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.analysis.loops import LoopInfo
-from miniopt.ir import Function, GetElementPtr, Instruction, IntType, Type, Value
+from miniopt.ir import (
+    ArrayType,
+    FloatType,
+    Function,
+    GetElementPtr,
+    Instruction,
+    IntType,
+    StructType,
+    Type,
+    Value,
+)
 from miniopt.ir.dialect import Dialect
 from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.statements.integers import DIVISIONS
@@ -31,13 +41,18 @@ class Copy:
         return [i for i in self.function.instructions() if i not in self.protected]
 
     def available(self, position: Instruction, type: Type | None = None) -> list[Value]:
-        """Lists the integers that may be used at `position`, oldest first."""
+        """Lists the values, other than pointers, that may be used at `position`, oldest first."""
         block = position.block
         values: list[Value] = list(self.function.arguments)
         for earlier in reversed(list(DominatorTree(self.function).ancestors(block))):
             values += earlier.instructions
         values += block.instructions[: block.instructions.index(position)]
-        return [v for v in values if isinstance(v.type, IntType) and type in (None, v.type)]
+        return [v for v in values if is_data(v.type) and type in (None, v.type)]
+
+
+def is_data(type: Type) -> bool:
+    """Tells whether any value of the type can stand for another. A pointer must stay valid."""
+    return isinstance(type.scalar, IntType | FloatType | StructType | ArrayType)
 
 
 def protected_instructions(function: Function) -> set[Value]:

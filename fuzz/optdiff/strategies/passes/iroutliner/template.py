@@ -7,8 +7,9 @@ from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.features import Feature, Guard
 from optdiff.strategies.core.ir_text import Label, Val
 from optdiff.strategies.core.profile import Profile
+from optdiff.strategies.core.types import I8, Kind
 from optdiff.strategies.passes.iroutliner import config
-from optdiff.strategies.statements import integers
+from optdiff.strategies.statements import floats, integers
 from optdiff.strategies.statements.branches import branch_condition
 
 _OPERATIONS = (*integers.ARITHMETIC, *integers.BITWISE, "add", "sub", "xor")
@@ -20,15 +21,18 @@ def multi_exit_region(e: Emitter) -> None:
     A block that cannot be outlined usually lies between, so that a repeat stops short of the phis.
     """
     choices = e.choices
-    width = e.value().width
+    type = e.such_that(lambda type: type.kind in (Kind.INTEGER, Kind.FLOAT), I8).type
     mark = len(e.scope)
     mentioned: list[Val] = []
     exits = [e.label("out") for _ in range(choices.pick((1, 2, 2, 2, 3)))]
     inner = [e.label() for _ in range(choices.pick((1, 1, 2, 2, 3)))]
     for index in range(len(inner) + 1):
         for _ in range(choices.pick((1, 0, 1)) if index else choices.pick((2, 1, 2, 3))):
-            operands = (e.value(width), e.operand(width))
-            integers.operate(e, choices.pick(_OPERATIONS), *operands)
+            operands = (e.value(type), e.operand(type))
+            if type.kind is Kind.FLOAT:
+                floats.operate(e, choices.pick(floats.ARITHMETIC), *operands)
+            else:
+                integers.operate(e, choices.pick(_OPERATIONS), *operands)
             mentioned += operands
         _leave(e, inner[index:], exits)
         if index < len(inner):
@@ -36,7 +40,7 @@ def multi_exit_region(e: Emitter) -> None:
     if choices.chance(config.BARRIER_BEFORE_EXITS):
         e.enter(e.label("fence"))
         e.effect("unreachable")
-    own = [value for value in e.scope[mark:] if value.type == f"i{width}"]
+    own = [value for value in e.scope[mark:] if value.type is type]
     exits = [exit for exit in exits if exit.edges]
     join = e.label("join")
     is_chained = False
@@ -73,9 +77,9 @@ def _enter_exit(e: Emitter, exit: Label, values: list[Val], is_chained: bool) ->
     if is_chained:
         e.merge()
     for _ in range(choices.pick((1, 1, 1, 2, 0) if len(exit.edges) > 1 else (0, 0, 1))):
-        phi = e.phi(e.constant(values[0].width, 0))
+        phi = e.phi(e.constant(values[0].type, 0))
         for source, scope in dict(exit.edges).items():
-            usable = [value for value in values if value.literal is not None or value in scope]
+            usable = [value for value in values if value.is_constant or value in scope]
             phi.set(source, choices.pick(usable))
     if choices.chance(config.ARITHMETIC_IN_EXIT):
         integers.arithmetic(e)
@@ -155,10 +159,19 @@ PLAIN = Profile(
     guards=(Guard.FULL,) * 4 + (Guard.DIVISORS,),
     flag_chances=(0.0, 0.0, 0.0, 0.1, 0.3),
     annotation_chance=0.15,
-    function_attributes=("",) * 6 + ("nounwind", "mustprogress noinline", "ssp"),
+    function_attributes=("",) * 6
+    + (
+        "nounwind",
+        "nounwind",
+        "mustprogress noinline",
+        "ssp",
+        "nosync",
+        '"no-infs-fp-math"="true"',
+    ),
 )
 MULTI_EXIT = replace(PLAIN, required=(multi_exit_region,), size=(4, 16), loop_chance=0.08)
 LOADING = replace(
     PLAIN, weights={**PLAIN.weights, Feature.GLOBALS: 12}, always=frozenset({Feature.GLOBALS})
 )
-COMPOSITE = replace(PLAIN, weights={**PLAIN.weights, Feature.VECTORS: 3, Feature.AGGREGATES: 2})
+# The cost tables have the sizes of scalars only, so a batch with a target keeps to those.
+SCALARS = replace(PLAIN, weights={**PLAIN.weights, Feature.FLOATS: 4, Feature.POINTERS: 2})

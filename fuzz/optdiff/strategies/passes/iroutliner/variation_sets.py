@@ -10,7 +10,8 @@ from optdiff.strategies.core.profile import Profile
 from optdiff.strategies.passes.iroutliner import config
 from optdiff.strategies.passes.iroutliner import variations as vary
 from optdiff.strategies.passes.iroutliner.copies import Copy
-from optdiff.strategies.passes.iroutliner.template import COMPOSITE, LOADING, MULTI_EXIT, PLAIN
+from optdiff.strategies.passes.iroutliner.template import LOADING, MULTI_EXIT, PLAIN, SCALARS
+from optdiff.strategies.passes.other_types import TYPED_PROGRAMS, with_other_types
 
 Variation = Callable[[Copy], None]
 
@@ -23,11 +24,12 @@ LAYOUT_VARIATIONS: tuple[Variation, ...] = (
 
 _HARMLESS: Mapping[Variation, int] = {
     vary.other_constant: 6,
+    vary.other_literal: 3,
     vary.constant_argument: 1,
     vary.other_operand: 1,
     vary.commute: 2,
     vary.other_global: 3,
-    vary.other_attributes: 1,
+    vary.other_attributes: 3,
     vary.swap_phi_values: 9,
     vary.reorder_phi: 2,
     vary.other_phi_value: 2,
@@ -60,6 +62,13 @@ _EXIT_VARIATIONS: tuple[tuple[Variation, ...], ...] = (
 
 def draw_variations(choices: Choices, composites: bool) -> tuple[Profile, Sequence[Variation]]:
     """Returns the original's profile, and the variations for its copies, repeated by weight."""
+    profile, enabled = _draw(choices)
+    if choices.chance(TYPED_PROGRAMS):
+        return with_other_types(profile) if composites else SCALARS, enabled
+    return profile, enabled
+
+
+def _draw(choices: Choices) -> tuple[Profile, Sequence[Variation]]:
     if choices.chance(config.EXIT_VARIATIONS_ONLY):
         return MULTI_EXIT, choices.pick(_EXIT_VARIATIONS)
     enabled: list[Variation] = [vary.other_constant]
@@ -71,4 +80,4 @@ def draw_variations(choices: Choices, composites: bool) -> tuple[Profile, Sequen
             enabled += [variation] * _BUG_TRIGGER_WEIGHT
     if vary.other_metadata in enabled:
         return LOADING, enabled
-    return choices.pick((PLAIN, COMPOSITE if composites else PLAIN, MULTI_EXIT)), enabled
+    return choices.pick((PLAIN, PLAIN, MULTI_EXIT)), enabled

@@ -1,20 +1,26 @@
 """Small changes to one copy of a function. Each keeps it valid, and does nothing if it cannot."""
 
+import re
 from copy import copy as shallow_copy
 from dataclasses import replace
 from itertools import combinations
 
 from miniopt.analysis.dominators import DominatorTree
+from miniopt.analysis.float_folding import rounded
+from miniopt.analysis.shapes import mirror
 from miniopt.ir import (
     I1,
     I16,
     VOID,
-    BinaryOp,
     Block,
     Branch,
     Builder,
     Call,
+    Constant,
+    ConstantAggregate,
     ConstantInt,
+    ConstantText,
+    FCmp,
     Freeze,
     Function,
     GlobalVariable,
@@ -26,6 +32,7 @@ from miniopt.ir import (
     Phi,
     Predicate,
     Return,
+    Select,
     Unreachable,
     Value,
     clone_function,
@@ -38,7 +45,8 @@ from miniopt.transforms.ir_outliner.sharing import immediates
 from optdiff.strategies.core.constants import interesting
 from optdiff.strategies.core.ir_text import poison_flags
 from optdiff.strategies.passes.iroutliner import config
-from optdiff.strategies.passes.iroutliner.copies import Copy, protected_instructions
+from optdiff.strategies.passes.iroutliner.copies import Copy, is_data, protected_instructions
+from optdiff.strategies.statements import floats
 from optdiff.strategies.statements.integers import ARITHMETIC, BITWISE, DIVISIONS, SHIFTS
 
 _ATTRIBUTES = ("noinline optnone", '"nooutline"', "nounwind", "mustprogress", "sspstrong", "")
@@ -83,6 +91,28 @@ def other_special_constant(copy: Copy) -> None:
     _replace_constant(copy, special=True)
 
 
+def other_literal(copy: Copy) -> None:
+    """Replaces a floating-point constant, or one member of a constant vector or aggregate."""
+
+    def changed(old: Constant) -> Constant:
+        if isinstance(old, ConstantAggregate):
+            members, index = list(old.elements), copy.choices.below(len(old.elements))
+            members[index] = changed(members[index])
+            return ConstantAggregate(old.type, tuple(members))
+        if isinstance(old, ConstantInt):
+            return constant_int(old.type, old.value ^ 1)
+        return rounded(old.type, copy.choices.pick((1.0, 2.0, -0.5))) or old
+
+    users = [i for i in copy.changeable() if i.opcode not in DIVISIONS and not immediates(i)]
+    literals = [
+        o for i in users for o in i.operands if isinstance(o, ConstantAggregate | ConstantText)
+    ]
+    if old := copy.pick(literals):
+        new = changed(old)
+        for user in users:
+            user.replace_operand(old, new)
+
+
 def constant_argument(copy: Copy) -> None:
     """Replaces an argument, which stays an input in the other copies, with a constant."""
     for argument in copy.function.arguments:
@@ -99,7 +129,7 @@ def other_operand(copy: Copy) -> None:
         for instruction in copy.changeable()
         if not isinstance(instruction, Phi | ICmp)
         for index, operand in enumerate(instruction.operands)
-        if isinstance(operand.type, IntType) and index not in immediates(instruction)
+        if is_data(operand.type) and index not in immediates(instruction)
         if not (index and instruction.opcode in DIVISIONS)
     ]
     if place := copy.pick(options):
@@ -121,7 +151,12 @@ def commute(copy: Copy) -> None:
     for instruction in copy.changeable():
         is_extreme = isinstance(instruction, Call) and instruction.calls("umin", "smax", "usub.sat")
         chance = 0.5 if instruction.opcode in INTEGER_COMMUTATIVE_OPCODES else 0.1
-        is_pair = is_extreme or instruction.opcode in (*INTEGER_COMMUTATIVE_OPCODES, "sub")
+        is_pair = is_extreme or instruction.opcode in (
+            *INTEGER_COMMUTATIVE_OPCODES,
+            "sub",
+            "fadd",
+            "fmul",
+        )
         if is_pair and copy.choices.chance(chance):
             _swap_operands(instruction)
 
@@ -142,11 +177,10 @@ def exchange_roles(copy: Copy) -> None:
 def mirror_compare(copy: Copy) -> None:
     """Turns `a > b` into `b < a`. Sometimes a repeat starts there, so that both are inputs."""
     for compare in list(copy.function.instructions()):
-        if isinstance(compare, ICmp) and copy.choices.chance(config.MIRRORED_COMPARE):
-            compare.predicate = compare.predicate.swapped
-            _swap_operands(compare)
+        if isinstance(compare, ICmp | FCmp) and copy.choices.chance(config.MIRRORED_COMPARE):
+            mirror(compare)
             if copy.choices.chance(config.REGION_STARTS_AT_COMPARE):
-                Freeze(compare.lhs).insert_before(compare)
+                Freeze(compare.operands[0]).insert_before(compare)
 
 
 def other_global(copy: Copy) -> None:
@@ -180,7 +214,7 @@ def other_global(copy: Copy) -> None:
 
 
 def other_flags(copy: Copy) -> None:
-    allowed = poison_flags(copy.dialect)
+    allowed = {**poison_flags(copy.dialect), **dict.fromkeys(floats.ARITHMETIC, ("nnan", "ninf"))}
     flaggable = [i for i in copy.changeable() if allowed.get(i.opcode)]
     if instruction := copy.pick([i for i in flaggable if i.flags] or flaggable):
         added = copy.choices.pick(allowed[instruction.opcode]).split()
@@ -279,7 +313,7 @@ def live_output(copy: Copy) -> None:
         end.set_operand(0, builder.binary("sub", result, builder.resize(value, result.type)))
     else:
         Builder(block.first_non_phi if value.block is not block else end).call_named(
-            f"show.{value.type}", VOID, [value]
+            "show." + re.sub(r"\W+", "", str(value.type)), VOID, [value]
         )
 
 
@@ -288,13 +322,18 @@ def dead_output(copy: Copy) -> None:
     values = [
         value
         for value in copy.changeable()
-        if isinstance(value.type, IntType) and copy.protected.isdisjoint(value.users)
+        if is_data(value.type) and copy.protected.isdisjoint(value.users)
         if any(user.block is not value.block for user in value.users)
     ]
     if value := copy.pick(values):
         for user in value.uses:
             if user.block is not value.block:
-                user.replace_operand(value, splat(value.type, 1))
+                user.replace_operand(
+                    value,
+                    splat(value.type, 1)
+                    if isinstance(value.type.scalar, IntType)
+                    else zero(value.type),
+                )
 
 
 # Where a repeat stops
@@ -324,7 +363,9 @@ def insert_instruction(copy: Copy) -> None:
     """Inserts an instruction that the other copies lack."""
     position = copy.choices.pick([i for i in copy.function.instructions() if i.opcode != "phi"])
     if value := copy.pick(copy.available(position)):
-        added = Freeze(value) if copy.choices.chance(0.5) else BinaryOp("or", value, value)
+        added = (
+            Freeze(value) if copy.choices.chance(0.5) else Select(constant_int(1, 1), value, value)
+        )
         added.insert_before(position)
 
 

@@ -9,11 +9,11 @@ from miniopt.ir.dialect import Dialect
 from optdiff.model.setup import Setup
 from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.core.drawing import from_choices
-from optdiff.strategies.core.features import SCALAR, Guard
+from optdiff.strategies.core.features import SCALAR, Feature, Guard
 from optdiff.strategies.core.profile import Profile
+from optdiff.strategies.passes.other_types import TYPED_PROGRAMS, with_other_types
 from optdiff.strategies.passes.scalar_evolution import config
 from optdiff.strategies.passes.scalar_evolution.loops import counted_loop
-from optdiff.strategies.passes.scalar_evolution.pointers import pointer_loop
 from optdiff.strategies.program import write_program
 
 _ONE_LOOP = Profile(
@@ -29,10 +29,13 @@ _ONE_LOOP = Profile(
 )
 _PROFILES = (
     *(_ONE_LOOP,) * 18,
-    *(replace(_ONE_LOOP, required=(counted_loop, counted_loop)),) * 3,
-    replace(_ONE_LOOP, required=(pointer_loop,)),
+    *(replace(_ONE_LOOP, required=(counted_loop, counted_loop)),) * 5,
     *(replace(_ONE_LOOP, required=(), loop_chance=1.0, size=(20, 40)),) * 3,
 )
+
+# A call or a store in a loop bears on whether the loop must end, and on what poison implies.
+_WITH_EFFECTS = {**SCALAR, Feature.DECLARED_CALLS: 8, Feature.GLOBALS: 6}
+_TYPED = tuple(with_other_types(replace(profile, weights=_WITH_EFFECTS)) for profile in _PROFILES)
 
 
 def setups(base: Setup) -> SearchStrategy[Setup]:
@@ -52,4 +55,5 @@ def programs(dialect: Dialect) -> SearchStrategy[str]:
 
 
 def _write(choices: Choices, dialect: Dialect) -> str:
-    return write_program(choices, choices.pick(_PROFILES), dialect)
+    profiles = _TYPED if choices.chance(TYPED_PROGRAMS) else _PROFILES
+    return write_program(choices, choices.pick(profiles), dialect)

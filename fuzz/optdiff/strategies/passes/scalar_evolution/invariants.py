@@ -4,19 +4,20 @@ from collections.abc import Sequence
 
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
+from optdiff.strategies.passes.near_misses import Slips
 from optdiff.strategies.passes.scalar_evolution import config
-from optdiff.strategies.statements import integers
+from optdiff.strategies.statements import conditions, integers
 from optdiff.strategies.statements.loops import small
 
 
 def symbol(e: Emitter, width: int) -> Val:
     """Picks an argument, an outer loop's counter, or any value computed so far."""
     kind = e.choices.below(10)
-    if kind >= 9:
+    if kind >= 8:
         return e.value(width, sure=True)
     if kind >= 5 and e.loops:
         return e.resize(e.choices.pick(e.loops).counter, width)
-    arguments = e.scope[: len(e.parameters)]
+    arguments = [value for _, value in e.parameters if value.width and not value.type.lanes]
     fitting = [argument for argument in arguments if argument.width == width]
     return e.resize(e.choices.pick(fitting or arguments), width)
 
@@ -26,7 +27,9 @@ def expression(e: Emitter, width: int, depth: int = 2) -> Val:
     choices = e.choices
     if not depth or width < 3 or choices.chance(0.5):
         return symbol(e, width)
-    kind = choices.below(19)
+    kind = choices.below(23)
+    if kind >= 19:
+        return derived(e, expression(e, width, depth - 1), choices.pick((5, 13, 13, 14, 14, 15)))
     if kind >= 16:
         return _foldable(e, symbol(e, width), expression(e, width, depth - 1))
     if kind >= 14:
@@ -38,7 +41,7 @@ def expression(e: Emitter, width: int, depth: int = 2) -> Val:
 
 
 def derived(e: Emitter, x: Val, kind: int) -> Val:
-    """Applies one operation to x, chosen by a `kind` below 13."""
+    """Applies one operation to x, chosen by a `kind` below 16."""
     choices, width = e.choices, x.width
     few = e.constant(width, choices.pick((2, 3, 4, 2, 1, 6, 8)))
     match kind:
@@ -65,7 +68,9 @@ def derived(e: Emitter, x: Val, kind: int) -> Val:
             mask = e.constant(width, (1 << high) - (1 << low))
             field = e.binary("and", x, mask)
             return (
-                e.binary("xor", field, mask) if choices.chance(config.INVERTED_BIT_FIELD) else field
+                Slips(e, 0.3).operate("xor", field, mask)
+                if choices.chance(config.INVERTED_BIT_FIELD)
+                else field
             )
         case 9:
             return e.binary("xor", x, e.constant(width, choices.pick((-1, 1 << width - 1, 3))))
@@ -74,21 +79,46 @@ def derived(e: Emitter, x: Val, kind: int) -> Val:
             x = e.binary("shl", x, e.constant(width, up))
             if choices.chance(config.ADD_BETWEEN_SHIFTS):
                 x = e.binary("add", x, e.constant(width))
-            return e.binary("ashr", x, e.constant(width, up - choices.below(2)))
+            return Slips(e, 0.2).operate("ashr", x, e.constant(width, up - choices.below(2)))
         case 11:
             even = e.binary("shl", x, e.constant(width, 1))
             return integers.operate(e, "or", even, e.constant(width, 1), flag_chance=0.7)
+        case 13:
+            name = choices.pick((*integers.BITWISE, *integers.SHIFTS, "and"))
+            number = choices.pick((None, width - 1, width)) if name in integers.SHIFTS else None
+            return e.binary(name, x, e.constant(width, number), e.flags(name, 0.3))
+        case 14:
+            return _merged(e, x)
+        case 15:
+            callee = e.declare(f"same.{x.type}", x.type, f"{x.type} returned")
+            return e.emit(width, f"call {callee}({x})", x)
     return integers.operate(e, "sub", e.constant(width), x)
+
+
+def _merged(e: Emitter, x: Val) -> Val:
+    """Emits a phi of x and another value, on a condition that has nothing to do with either."""
+    then, join = e.label("then"), e.label("join")
+    default = x if e.choices.chance(0.6) else e.constant(x.width)
+    e.branch(conditions.compare(e, sure=True), then, join)
+    e.enter(then)
+    other = invariant(e, x.width, 0.3, (1, 2, 5, 8))
+    last = e.block
+    e.jump(join)
+    e.enter(join)
+    phi = e.phi(default)
+    phi.set(last, other)
+    return phi
 
 
 def _foldable(e: Emitter, x: Val, y: Val) -> Val:
     """Emits two or three operations that ScalarEvolution folds together."""
     choices, width = e.choices, x.width
+    op = Slips(e, config.SLIP * 2).operate
     zero, ones = e.constant(width, 0), e.constant(width, -1)
     match choices.below(9):
         case 0:
-            a, b = e.binary("xor", x, ones), e.binary("xor", y, ones)
-            return e.binary("xor", e.intrinsic(choices.pick(integers.EXTREMES), a, b), ones)
+            a, b = op("xor", x, ones), op("xor", y, ones)
+            return op("xor", e.intrinsic(choices.pick(integers.EXTREMES), a, b), ones)
         case 1:
             return e.select(e.icmp("eq", x, zero), zero, e.intrinsic("umin", x, y))
         case 2:
@@ -98,20 +128,20 @@ def _foldable(e: Emitter, x: Val, y: Val) -> Val:
             return e.resize(capped, width)
         case 3:
             factor = e.intrinsic("umax", y, e.constant(width, 1))
-            return e.binary("udiv", e.binary("mul", x, factor, "nuw"), factor)
+            return op("udiv", op("mul", x, factor, "nuw"), factor)
         case 4:
-            difference = e.cast("sext", e.binary("sub", x, y, "nsw"), width + 1)
-            return e.resize(e.binary("udiv", difference, e.constant(width + 1, 3)), width)
+            difference = e.cast("sext", op("sub", x, y, "nsw"), width + 1)
+            return e.resize(op("udiv", difference, e.constant(width + 1, 3)), width)
         case 5:
-            scaled = e.binary("shl", x, e.constant(width, 2))
-            half = e.binary("lshr", scaled, e.constant(width, choices.between(1, 2)))
-            return e.binary("mul", half, e.constant(width, choices.pick((2, 4, -2))))
+            scaled = op("shl", x, e.constant(width, 2))
+            half = op("lshr", scaled, e.constant(width, choices.between(1, 2)))
+            return op("mul", half, e.constant(width, choices.pick((2, 4, -2))))
         case 6:
-            low = e.binary("and", x, e.constant(width, choices.pick((1, 3))))
-            return e.binary("sub", x, low)
+            low = op("and", x, e.constant(width, choices.pick((1, 3))))
+            return op("sub", x, low)
         case 7:
-            return e.binary("mul", x, e.binary("add", x, y))
-    return e.binary("sub", e.binary("add", x, y), choices.pick((x, e.binary("add", y, y))))
+            return op("mul", x, op("add", x, y))
+    return op("sub", op("add", x, y), choices.pick((x, op("add", y, y))))
 
 
 def _choice(e: Emitter, x: Val) -> Val:
@@ -121,7 +151,7 @@ def _choice(e: Emitter, x: Val) -> Val:
     test = e.icmp(choices.pick(integers.PREDICATES), x, y)
     arms = [
         x,
-        y if choices.chance(config.ARM_IS_COMPARED_VALUE) else e.constant(width, choices.below(2)),
+        y if choices.chance(config.ARM_IS_COMPARED_VALUE) else e.constant(width, choices.below(3)),
     ]
     if choices.chance(config.OFFSET_ARMS):
         arms = [e.binary("add", arm, e.constant(width, 1)) for arm in arms]
@@ -156,9 +186,9 @@ def guard(e: Emitter, values: Sequence[Val]) -> Val:
     while x.origin and choices.chance(
         config.GUARD_ON_OPERAND
     ):  # a derived value often has too few values to pass
-        x = next((v for v in x.origin[1] if v.width > 1 and v.literal is None), None) or symbol(
-            e, x.width
-        )
+        x = next(
+            (v for v in x.origin[1] if v.width > 1 and not v.type.lanes and v.literal is None), None
+        ) or symbol(e, x.width)
     width = x.width
     match choices.below(8):
         case 0 | 1:

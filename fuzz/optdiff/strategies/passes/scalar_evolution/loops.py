@@ -7,19 +7,24 @@ Unlike the general generator's, such a loop may run long, run for ever, or end i
 from collections.abc import Callable
 
 from optdiff.strategies.core.emitter import Emitter
-from optdiff.strategies.core.ir_text import Label, Loop, Val
-from optdiff.strategies.passes.scalar_evolution import config, recurrences
+from optdiff.strategies.core.ir_text import Label, Loop, Phi, Val
+from optdiff.strategies.core.types import Kind
+from optdiff.strategies.passes.near_misses import Slips
+from optdiff.strategies.passes.scalar_evolution import config, pointers, recurrences, sequences
 from optdiff.strategies.passes.scalar_evolution.invariants import guard
 from optdiff.strategies.passes.scalar_evolution.recurrences import Recurrence
 from optdiff.strategies.statements import conditions, integers
 
 _INVERSE = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 _KINDS: tuple[Callable[[Emitter, int], Recurrence], ...] = (
-    *(recurrences.affine,) * 12,
-    *(recurrences.near_overflow,) * 3,
-    *(recurrences.shift_recurrence,) * 6,
-    *(recurrences.converging,) * 2,
-    recurrences.without_closed_form,
+    *(recurrences.affine,) * 26,
+    *(recurrences.near_overflow,) * 6,
+    *(recurrences.shift_recurrence,) * 12,
+    *(recurrences.converging,) * 4,
+    *(recurrences.polynomial,) * 4,
+    *(pointers.through_array,) * 3,
+    *(sequences.scrambled,) * 2,
+    *(recurrences.steered, pointers.through_list, sequences.through_table, sequences.floating),
 )
 
 
@@ -29,10 +34,7 @@ def counted_loop(e: Emitter) -> None:
         choices.pick(_KINDS)(e, _width(e))
         for _ in range(choices.pick((1, 1, 1, 1, 1, 1, 2, 2, 2, 3)))
     ]
-    moving = [
-        *tested,
-        *(recurrence.bound for recurrence in tested if isinstance(recurrence.bound, Recurrence)),
-    ]
+    moving = [part for recurrence in tested for part in recurrence.moving]
     if tested[0].stride and choices.chance(config.COMPANION_RECURRENCE):
         companion = choices.pick((recurrences.parallel, recurrences.parallel, recurrences.delayed))(
             e, tested[0]
@@ -42,9 +44,8 @@ def counted_loop(e: Emitter) -> None:
     header, exit = e.label("loop"), e.label("exit")
     _enter_guarded(e, tested, header, exit)
     for recurrence in moving:
-        recurrence.phi = e.phi(recurrence.start)
-    counter = tested[0].phi
-    assert counter is not None
+        recurrence.phi = _phi_from(e, recurrence.start)
+    counter = next((r.phi for r in (*tested, *moving) if r.phi and r.phi.width), e.scope[0])
     total = e.phi(e.constant(counter.width, 0)) if choices.chance(config.SUMMED_COUNTER) else None
     e.loops.append(Loop(counter, header, exit))
     groups = (
@@ -61,7 +62,7 @@ def counted_loop(e: Emitter) -> None:
     summed = total and e.binary("add", total, counter)
     e.loops.pop()
     entering = len(header.edges)
-    if choices.chance(config.SECOND_LATCH):  # a second latch
+    if choices.chance(config.SECOND_LATCH):
         rest = e.label("body")
         e.branch(conditions.compare(e, sure=True), header, rest)
         e.enter(rest)
@@ -76,10 +77,24 @@ def counted_loop(e: Emitter) -> None:
         (total, summed),
     ):
         for latch, _ in header.edges[entering:]:
+            # With two latches, an iteration may leave a counter as it is.
+            stands = latch is not e.block and choices.chance(0.3)
             if phi and update:
-                phi.set(latch, update)
+                phi.set(latch, phi if stands else update)
+    if choices.chance(config.USED_AFTER_LOOP):
+        counter.used = False
     e.enter(exit)
     e.merge()
+
+
+def _phi_from(e: Emitter, start: Val) -> Phi:
+    """Adds a recurrence's phi to the header. A second way in may bring another start."""
+    phi, edges = e.phi(start), e.block.edges
+    if len(edges) > 1 and phi.width and e.choices.chance(0.5):
+        phi.set(edges[0][0], e.constant(phi.type))
+    if not phi.width:  # a pointer may point anywhere, and the program may have no floats
+        e.scope.remove(phi)
+    return phi
 
 
 def _mark_as_finite(e: Emitter) -> None:
@@ -109,7 +124,7 @@ def _enter_guarded(e: Emitter, tested: list[Recurrence], header: Label, skip: La
         bound = first.bound
         if (
             isinstance(bound, Val)
-            and bound.width == first.start.width
+            and bound.width == first.start.width > 0
             and choices.chance(config.GUARD_REPEATS_EXIT_TEST)
         ):
             tests.append(lambda: e.icmp(first.predicate, first.start, bound))
@@ -128,6 +143,10 @@ def _enter_guarded(e: Emitter, tested: list[Recurrence], header: Label, skip: La
                 break
             e.enter(passed)
     else:
+        if choices.chance(config.SECOND_ENTRY):
+            other = e.label("entering")
+            e.branch(conditions.compare(e, sure=True), header, other)
+            e.enter(other)
         e.jump(header)
     e.enter(header)
 
@@ -138,6 +157,24 @@ def _body(e: Emitter) -> None:
         e.statements(choices.between(1, 4), plain=True)
     if len(e.loops) < 3 and choices.chance(0.17 / len(e.loops) ** 2):
         counted_loop(e)
+    elif choices.chance(config.WAITING_LOOP):
+        _wait(e)
+
+
+def _wait(e: Emitter) -> None:
+    """Emits a cycle in which nothing changes, so that it is left at once or never."""
+    first, second, onward = e.label("wait"), e.label("wait"), e.label("body")
+    counter = e.loops[-1].counter
+    test = e.icmp(e.choices.pick(integers.PREDICATES), counter, e.operand(counter.type))
+    if e.choices.chance(config.IRREDUCIBLE_WAIT):
+        e.branch(conditions.compare(e, sure=True), first, second)
+        e.enter(second)
+    else:
+        second = first
+    e.jump(first)
+    e.enter(first)
+    e.branch(test, second, onward)
+    e.enter(onward)
 
 
 def _following(recurrence: Recurrence) -> Val:
@@ -171,6 +208,13 @@ def _leave_early(e: Emitter, group: list[Recurrence], exit: Label) -> None:
 
 def _leave(e: Emitter, group: list[Recurrence], stay: Label, exit: Label) -> None:
     choices, first = e.choices, group[0]
+    if len(group) == 1 and first.decision:
+        test, stays = first.decision
+        e.branch(test, *((stay, exit) if stays else (exit, stay)))
+        return
+    if choices.chance(config.CONSTANT_EXIT):
+        e.branch(e.constant(1, choices.below(2)), stay, exit)
+        return
     stepped = choices.chance(config.TEST_AFTER_STEP)
     limit = first.bound.literal if isinstance(first.bound, Val) else None
     if (
@@ -207,10 +251,17 @@ def _test(e: Emitter, recurrence: Recurrence, stepped: bool, inverted: bool) -> 
     """Emits the condition for staying in the loop, or for leaving it if `inverted`."""
     choices = e.choices
     lhs, predicate = recurrence.view(_current(recurrence, stepped)), recurrence.predicate
+    if lhs.type.kind is Kind.FLOAT and isinstance(recurrence.bound, Val):
+        stays = e.fcmp(predicate, lhs, recurrence.bound)
+        stays.origin = None  # so that no select takes up its operands
+        return e.binary("xor", stays, e.constant(1, 1)) if inverted else stays
     if recurrence.stride and lhs.width > 1 and choices.chance(config.OVERFLOW_TEST):
         name = choices.pick(integers.CHECKED)
-        overflows = integers.operate(e, name, lhs, e.constant(lhs.width))
-        return overflows if inverted else e.binary("xor", overflows, e.constant(1, 1))
+        overflows = integers.operate(
+            e, name, lhs, Slips(e, config.SHIFT_SLIP).value(e.constant(lhs.width))
+        )
+        is_plain = inverted != choices.chance(0.2)
+        return overflows if is_plain else e.binary("xor", overflows, e.constant(1, 1))
     rhs = (
         _current(recurrence.bound, stepped)
         if isinstance(recurrence.bound, Recurrence)
@@ -220,7 +271,9 @@ def _test(e: Emitter, recurrence: Recurrence, stepped: bool, inverted: bool) -> 
         predicate = predicate[:-2] + _INVERSE[predicate[-2:]]
     if choices.chance(config.SWAPPED_COMPARE):
         lhs, rhs, predicate = rhs, lhs, predicate.translate(str.maketrans("lg", "gl"))
-    return e.icmp(predicate, lhs, rhs, e.flags("icmp", 0.03))
+    test = e.icmp(predicate, lhs, rhs, e.flags("icmp", 0.03))
+    test.origin = test.origin if lhs.width else None
+    return test
 
 
 def _both(e: Emitter, a: Val, b: Val, opcode: str) -> Val:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import comb
 
 from optdiff.strategies.core.constants import signed
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Phi, Val
+from optdiff.strategies.passes.near_misses import Slips
 from optdiff.strategies.passes.scalar_evolution import config
 from optdiff.strategies.passes.scalar_evolution.invariants import (
     derived,
@@ -17,8 +19,8 @@ from optdiff.strategies.passes.scalar_evolution.invariants import (
 )
 from optdiff.strategies.statements import integers
 
-_RISING = ("ult", "slt", "ult", "slt", "ne", "ne", "ule", "sle")
-_FALLING = ("ugt", "sgt", "ugt", "sgt", "ne", "ne", "uge", "sge")
+RISING = ("ult", "slt", "ult", "slt", "ne", "ne", "ule", "sle")
+FALLING = ("ugt", "sgt", "ugt", "sgt", "ne", "ne", "uge", "sge")
 
 
 @dataclass
@@ -31,6 +33,10 @@ class Recurrence:
     bound: Val | Recurrence
     view: Callable[[Val], Val] = lambda value: value
     stride: Val | None = None
+    feeder: Recurrence | None = None
+    """Another recurrence of the loop, which `advance` reads."""
+    decision: tuple[Val, bool] | None = None
+    """If `advance` makes the exit test itself: that test, and its answer for staying."""
     phi: Phi | None = None
     following: Val | None = None
 
@@ -38,7 +44,15 @@ class Recurrence:
     def symbols(self) -> list[Val]:
         """Lists the parts that are not constant, which a guard may test."""
         parts = (self.start, self.bound, self.stride)
-        return [part for part in parts if isinstance(part, Val) and part.literal is None]
+        return [
+            part for part in parts if isinstance(part, Val) and part.width and part.literal is None
+        ]
+
+    @property
+    def moving(self) -> list[Recurrence]:
+        """Lists the recurrences that need a phi for this one."""
+        others = (other for other in (self.bound, self.feeder) if isinstance(other, Recurrence))
+        return [self, *(part for other in others for part in other.moving)]
 
 
 def _flags(e: Emitter, predicate: str, rising: bool) -> str:
@@ -49,7 +63,7 @@ def _flags(e: Emitter, predicate: str, rising: bool) -> str:
 
 def _stride(e: Emitter, width: int, rising: bool) -> Val:
     choices, top = e.choices, 1 << width - 1
-    kind = choices.below(20)
+    kind = choices.below(22)
     if kind >= 18:
         stride = expression(e, width, 1)
         if width > 2 and choices.chance(config.STRIDE_OF_KNOWN_SIGN):  # of a known sign
@@ -83,14 +97,14 @@ def _adding(e: Emitter, stride: Val, flags: str) -> Callable[[Val], Val]:
         return lambda value: e.binary(
             "sub", e.binary("add", e.binary("add", value, one), stride), one
         )
-    return lambda value: e.binary("add", value, stride, flags)
+    return lambda value: Slips(e, config.SLIP).operate("add", value, stride, flags)
 
 
 def affine(e: Emitter, width: int) -> Recurrence:
     """Draws an affine recurrence, tested directly or through a cast or some arithmetic."""
     choices = e.choices
     rising = choices.chance(config.RISING_COUNTER)
-    predicate = choices.pick(_RISING if rising else _FALLING)
+    predicate = choices.pick(RISING if rising else FALLING)
     if choices.chance(config.ANY_PREDICATE):
         predicate = choices.pick(integers.PREDICATES)
     stride = _stride(e, width, rising)
@@ -118,16 +132,27 @@ def affine(e: Emitter, width: int) -> Recurrence:
 
 
 def _view(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
-    choices = e.choices
-    kind = choices.below(20)
-    if kind < 14 or width < 3:
+    """Draws up to two operations between a counter and its test, and gives the tested width."""
+    if width < 3 or e.choices.chance(0.65):
         return (lambda value: value), width
+    first, width = _operation(e, width)
+    if width < 3 or not e.choices.chance(config.SECOND_VIEW):
+        return first, width
+    second, width = _operation(e, width)
+    return (lambda value: second(first(value))), width
+
+
+def _operation(e: Emitter, width: int) -> tuple[Callable[[Val], Val], int]:
+    choices = e.choices
+    kind = choices.between(14, 19)
     if kind == 19 and choices.chance(config.SQUARED_COUNTER):
         return (lambda value: e.binary("mul", value, value)), width
     if kind < 17:
         other = choices.pick((width + 2, width * 2, width + 2, width - 1)) if width < 64 else 32
         return (lambda value: e.resize(value, other)), other
-    return (lambda value: derived(e, value, choices.pick((0, 0, 3, 4, 5, 6, 8, 9, 10, 12)))), width
+    return (
+        lambda value: derived(e, value, choices.pick((0, 0, 3, 4, 5, 5, 6, 8, 9, 10, 12, 13)))
+    ), width
 
 
 def near_overflow(e: Emitter, width: int) -> Recurrence:
@@ -161,7 +186,8 @@ def parallel(e: Emitter, original: Recurrence) -> Recurrence:
     start, width = original.start, original.start.width
     if start.literal is not None and e.choices.chance(config.OFFSET_START):
         start = e.constant(width, start.literal + e.choices.pick((1, -1, 2)))
-    advance = _adding(e, original.stride, e.choices.pick(("", "nsw", "nuw")))
+    helpful = "nuw" if original.predicate[0] == "u" else "nsw"
+    advance = _adding(e, original.stride, e.choices.pick(("", "", helpful, helpful, "nsw", "nuw")))
     view, tested_width = _view(e, width)
     return Recurrence(
         start, advance, original.predicate, invariant(e, tested_width, 0.8), view, original.stride
@@ -171,7 +197,7 @@ def parallel(e: Emitter, original: Recurrence) -> Recurrence:
 def converging(e: Emitter, width: int) -> Recurrence:
     """Draws two counters that are compared with each other."""
     choices = e.choices
-    predicate = choices.pick((*_RISING, "slt", "ult", "ult", "ult"))
+    predicate = choices.pick((*RISING, "slt", "ult", "ult", "ult"))
     pair: list[Recurrence] = []
     for rising in (True, choices.chance(config.SECOND_COUNTER_RISES)):
         stride = _stride(e, width, rising)
@@ -200,7 +226,7 @@ def shift_recurrence(e: Emitter, width: int) -> Recurrence:
             return e.constant(width, 0) if choices.chance(0.5) else expression(e, width, 1)
         return e.constant(width, choices.pick((1, 1, 1, choices.between(1, width - 1))))
 
-    by, flags = amount(), e.flags(opcode, 0.05)
+    by, flags, slips = amount(), e.flags(opcode, 0.05), Slips(e, config.SHIFT_SLIP)
     # Only an `ashr` can settle elsewhere than at zero, so its near misses matter most.
     other = choices.pick(integers.SHIFTS)
     peeled = choices.pick(("", "", "", opcode, opcode, other, other if fixed_point else ""))
@@ -215,24 +241,58 @@ def shift_recurrence(e: Emitter, width: int) -> Recurrence:
             predicate = "slt" if fixed_point else choices.pick(("ugt", "sgt"))
     return Recurrence(
         start,
-        lambda value: e.binary(opcode, value, by, flags),
+        lambda value: slips.operate(opcode, value, by, flags),
         predicate,
         bound,
-        lambda value: e.binary(peeled, value, again) if peeled else value,
+        lambda value: slips.operate(peeled, value, again) if peeled else value,
     )
 
 
-def without_closed_form(e: Emitter, width: int) -> Recurrence:
-    """Draws a sequence from a constant that has no closed form, so only simulation counts it."""
-    choices, mask = e.choices, (1 << width) - 1
-    first, a, b = choices.bits(8) & mask, choices.pick((3, 5, 2, 7)), choices.between(1, 9)
-    mixer = choices.pick(("add", "xor"))
-    value = first
-    for _ in range(choices.pick((3, 1, 2, 5, 8, 13, 98, 100))):
-        value = (value * a + b if mixer == "add" else value * a ^ b) & mask
+def polynomial(e: Emitter, width: int) -> Recurrence:
+    """Draws a counter whose step is a counter too, often with a bound on its path."""
+    choices = e.choices
+    degree = 3 if choices.chance(config.HIGHER_DEGREE) else 2
+    plain = (0, 1, 2, 3, -1, -2, -5, 7, -9)
+    parts = [invariant(e, width, config.SYMBOLIC_COEFFICIENT, plain) for _ in range(degree + 1)]
+    n = choices.pick((1, 2, 3, 5, 9, 20, 150))
+    reached = sum((part.literal or 0) * comb(n, k) for k, part in enumerate(parts))
+    bound = e.constant(width, reached + choices.pick((0, 0, 1, -1)))
+    predicate = choices.pick(("ne", "ne", "ne", *integers.PREDICATES))
+    view, tested_width = _view(e, width)
 
-    def advance(x: Val) -> Val:
-        return e.binary(mixer, e.binary("mul", x, e.constant(width, a)), e.constant(width, b))
+    def summing(start: Val, steps: list[Val]) -> Recurrence:
+        if len(steps) == 1:
+            return Recurrence(start, _adding(e, steps[0], ""), predicate, bound)
+        feeder = summing(steps[0], steps[1:])
 
-    predicate = choices.pick(("ne", "ne", "ne", "ult", "slt"))
-    return Recurrence(e.constant(width, first), advance, predicate, e.constant(width, value))
+        def advance(value: Val) -> Val:
+            return e.binary("add", value, feeder.phi or value, e.flags("add"))
+
+        return Recurrence(start, advance, predicate, bound, feeder=feeder)
+
+    return replace(
+        summing(parts[0], parts[1:]), view=view, bound=e.constant(tested_width, bound.literal)
+    )
+
+
+def steered(e: Emitter, width: int) -> Recurrence:
+    """Draws a counter whose step depends on the outcome of its own exit test."""
+    choices, recurrence = e.choices, affine(e, max(width, 2))
+    bound, stride = recurrence.bound, recurrence.stride
+    assert isinstance(bound, Val) and stride is not None
+
+    def advance(value: Val) -> Val:
+        test, stays = e.icmp(recurrence.predicate, recurrence.view(value), bound), True
+        if choices.chance(config.EXIT_ON_TRUE):
+            test, stays = e.binary("xor", test, e.constant(1, 1)), False
+        recurrence.decision = test, stays
+        steering = Slips(e, config.SHIFT_SLIP).value(test)
+        if choices.chance(0.4):
+            step = e.resize(steering, value.width)
+        else:
+            first, second = (stride, e.constant(value.width))[:: 1 if stays else -1]
+            step = e.select(steering, first, second)
+        return e.binary("add", value, step, e.flags("add", 0.5))
+
+    recurrence.advance, recurrence.stride = advance, None
+    return recurrence

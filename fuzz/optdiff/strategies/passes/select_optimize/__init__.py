@@ -12,6 +12,7 @@ from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.core.drawing import from_choices
 from optdiff.strategies.core.features import SCALAR, Feature, Guard
 from optdiff.strategies.core.profile import Profile
+from optdiff.strategies.passes.other_types import TYPED_PROGRAMS, with_other_types
 from optdiff.strategies.passes.select_optimize import config, placements
 from optdiff.strategies.passes.select_optimize.groups import BatchSettings, group
 from optdiff.strategies.program import write_program
@@ -123,13 +124,28 @@ def programs(setup: Setup, dialect: Dialect) -> SearchStrategy[str]:
         attributes = tuple(f'!prof !{{!"function_entry_count", i64 {n}}}' for n in counts)
         profile = replace(profile, function_attributes=(*attributes, ""))
 
+    typed = with_other_types(profile)
+    handling = replace(
+        profile,
+        required=(partial(placements.in_handler, batch=batch),),
+        function_attributes=tuple(map(_with_personality, profile.function_attributes)),
+    )
+
     def write(choices: Choices) -> str:
-        text = write_program(choices, profile, dialect)
+        chosen = typed if choices.chance(TYPED_PROGRAMS) else profile
+        chosen = handling if choices.chance(config.INVALID_OUTPUT) else chosen
+        text = write_program(choices, chosen, dialect)
         if setup.profiled:
             return text + _summary(choices)
         return text + debug_info.NODES if batch.records else text
 
     return from_choices(write)
+
+
+def _with_personality(attributes: str) -> str:
+    """Puts the personality in its place, between the attributes and the metadata."""
+    plain, mark, metadata = attributes.partition("!")
+    return f"{plain} personality ptr null {mark}{metadata}"
 
 
 def _other_processors(triple: str) -> tuple[str, ...]:

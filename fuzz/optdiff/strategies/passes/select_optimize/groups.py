@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from miniopt.transforms.select_optimize.options import Options
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
+from optdiff.strategies.core.types import I1, Kind, Type, integer
 from optdiff.strategies.passes.select_optimize import config
-from optdiff.strategies.statements import calls, conditions, debug_info, integers, memory
+from optdiff.strategies.statements import calls, conditions, debug_info, floats, integers, memory
 
 _STEPS = (
     "udiv",
@@ -59,10 +60,19 @@ def out_of_scope(e: Emitter, mark: int, value: Val) -> Val:
 
 
 def chain(e: Emitter, start: Val, length: int, costly: bool = False) -> Val:
-    """Emits a value of the same width, `length` operations away from `start`."""
+    """Emits a value of the same type, `length` operations away from `start`."""
     mark, value, width = len(e.scope), start, start.width
     for _ in range(length):
         match e.choices.pick(_COSTLY_STEPS if costly else _STEPS):
+            case _ if value.type.kind is Kind.FLOAT:
+                value = floats.operate(
+                    e, e.choices.pick(floats.ARITHMETIC), value, e.constant(value.type)
+                )
+            case _ if not width:
+                value = e.convert(chain(e, e.convert(value, 8), 1, costly), value.type)
+            case name if value.type.lanes:
+                name = name if name in integers.SIBLINGS else "sub"
+                value = integers.operate(e, name, value, e.constant(value.type))
             case "sdiv" | "srem" if width < 3:  # most divisors are -1 here, so most inputs overflow
                 value = e.binary("udiv", value, e.constant(width, -1))
             case "load":
@@ -88,25 +98,31 @@ def _lookup(e: Emitter, index: Val) -> Val:
     region = memory.any_region(e)
     if region.count == 1 or index.risky or e.choices.chance(config.LOAD_AT_ANY_INDEX):
         loaded = memory.load(e, region)
-        return e.binary("xor", e.resize(loaded, index.width), index)
+        return e.binary("xor", e.convert(loaded, index.type), index)
     inside = e.binary("and", e.resize(index, 64), e.constant(64, region.count - 1))
-    return e.emit(region.width, f"load i{region.width}, ptr {memory.element(e, region, inside)}")
+    return e.convert(e.load(region.element, memory.element(e, region, inside)), index.type)
 
 
-def operand(e: Emitter, width: int) -> Val:
+def operand(e: Emitter, type: Type) -> Val:
+    if e.choices.chance(config.FROZEN_OPERAND):
+        return out_of_scope(e, len(e.scope), e.freeze(e.value(type)))
     length = e.choices.pick((0, 0, 1, 1, 2, 2, 3))
-    return chain(e, e.value(width), length, e.choices.chance(0.5)) if length else e.operand(width)
+    return chain(e, e.value(type), length, e.choices.chance(0.5)) if length else e.operand(type)
 
 
 def test_of(e: Emitter, value: Val | None = None) -> Test:
     """Draws a condition, on `value` if one is given. It may be poison, which a select allows."""
     choices = e.choices
+    if value and value.type.kind is Kind.FLOAT and not value.type.lanes:
+        return Test(floats.compare(e, value, e.operand(value.type)))
+    if value and not is_integer(value.type):
+        value = e.convert(value, e.width())
     if choices.chance(config.SIGN_TEST):
         value = value or e.value()
         predicate, bound = choices.pick(
             _NEAR_SIGN_TESTS if choices.chance(config.NEAR_SIGN_TEST) else _SIGN_TESTS
         )
-        flags = e.flags("icmp", 0.02)
+        flags = e.flags("icmp", config.SAMESIGN_TEST)
         return Test(e.icmp(predicate, value, e.constant(value.width, bound), flags), value)
     if value is None:
         return Test(conditions.condition(e))
@@ -151,14 +167,17 @@ class GroupWriter:
     """
 
     def __init__(
-        self, e: Emitter, batch: BatchSettings, widths: Sequence[int], starts_biased: bool = False
+        self, e: Emitter, batch: BatchSettings, types: Sequence[Type], starts_biased: bool = False
     ) -> None:
         self._e, self._steering, self._eager = e, batch, starts_biased
         self._operands = [
-            (operand(e, width), None)
-            if width > 1 and (index or not starts_biased) and e.choices.chance(batch.operations)
-            else (operand(e, width), operand(e, width))
-            for index, width in enumerate(widths)
+            (operand(e, type), None)
+            if is_integer(type)
+            and type.bits > 1
+            and (index or not starts_biased)
+            and e.choices.chance(batch.operations)
+            else (operand(e, type), operand(e, type))
+            for index, type in enumerate(types)
         ]
         """A select has two operands here, and a select-like operation has one."""
 
@@ -172,7 +191,7 @@ class GroupWriter:
         members: list[Val] = []
         for index, (first, second) in enumerate(self._operands):
             first = self._replace(first, carried[index]) if index < len(carried) else first
-            fed = [member for member in members if member.width == first.width]
+            fed = [member for member in members if member.type is first.type]
             feeder = (
                 choices.pick(fed[::-1])
                 if fed and choices.chance(config.MEMBER_FEEDS_MEMBER)
@@ -205,7 +224,7 @@ class GroupWriter:
 
     def _replace(self, old: Val, new: Val) -> Val:
         """Returns `new`, and puts `old` back in scope because it still has to reach the result."""
-        if old.literal is None and old not in self._e.scope:
+        if not old.is_constant and old not in self._e.scope:
             old.used = False
             self._e.scope.append(old)
         return new
@@ -217,14 +236,15 @@ class GroupWriter:
 
     def _select(self, condition: Val, first: Val, second: Val, biased: bool) -> Val:
         e = self._e
-        if first.width > 1 and e.choices.chance(
-            config.INDICATOR_AS_ARM
+        if (
+            is_integer(first.type) and first.width > 1 and e.choices.chance(config.INDICATOR_AS_ARM)
         ):  # an indicator as a plain operand
             first = self._replace(first, self._extend(condition, first.width))
-        elif first.width == 1 and e.choices.chance(8 * config.INVALID_OUTPUT):
+        elif first.type is I1 and e.choices.chance(8 * config.INVALID_OUTPUT):
             first = self._replace(first, condition)
         arms = (second, first) if e.choices.chance(0.5) else (first, second)
-        return e.select(condition, *arms, metadata=weights(e, self._steering.options, biased))
+        metadata = weights(e, self._steering.options, biased)
+        return e.select(condition, *arms, metadata=metadata, flags=e.fast_math(first.type))
 
     def _extend(self, condition: Val, width: int) -> Val:
         e = self._e
@@ -262,14 +282,18 @@ class GroupWriter:
             debug_info.probe(self._e)
 
 
+def is_integer(type: Type) -> bool:
+    return type.kind is Kind.INTEGER and not type.lanes
+
+
 def _is_select(value: Val) -> bool:
     return value.origin is not None and value.origin[0] == "select"
 
 
-def member_widths(e: Emitter, counts: Sequence[int] = (1, 1, 2, 2, 3, 4)) -> list[int]:
-    """Draws the members' widths. Most are equal, so that members can feed each other."""
-    main = e.width()
-    others = (main, main, main, main, e.width(), 1)
+def member_types(e: Emitter, counts: Sequence[int] = (1, 1, 2, 2, 3, 4)) -> list[Type]:
+    """Draws the members' types. Most are equal, so that members can feed each other."""
+    main = e.any_type() if e.choices.chance(config.MEMBER_OF_OTHER_TYPE) else integer(e.width())
+    others = (main, main, main, main, e.any_type(), I1)
     return [main, *(e.choices.pick(others) for _ in range(e.choices.pick(counts) - 1))]
 
 
@@ -283,14 +307,14 @@ def obstacle(e: Emitter) -> None:
 
 
 def group(e: Emitter, batch: BatchSettings) -> None:
-    widths = member_widths(e)
+    types = member_types(e)
     writer = GroupWriter(
-        e, batch, widths, starts_biased=e.choices.chance(config.BIASED_FIRST_SELECT)
+        e, batch, types, starts_biased=e.choices.chance(config.BIASED_FIRST_SELECT)
     )
     obstacle(e)
     members = writer.write(
-        test_of(e, e.value(widths[0]) if e.choices.chance(config.TEST_OF_MEMBER_WIDTH) else None)
+        test_of(e, e.value(types[0]) if e.choices.chance(config.TEST_OF_MEMBER_WIDTH) else None)
     )
-    conditions = [member for member in members if member.width == 1]
+    conditions = [member for member in members if member.type is I1]
     if conditions and e.choices.chance(0.5):  # a group whose condition another one computes
-        GroupWriter(e, batch, member_widths(e, (1, 2))).write(Test(conditions[0]))
+        GroupWriter(e, batch, member_types(e, (1, 2))).write(Test(conditions[0]))

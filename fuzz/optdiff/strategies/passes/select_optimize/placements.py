@@ -5,13 +5,14 @@ from functools import partial
 
 from optdiff.strategies.core.emitter import Emitter, Snippet
 from optdiff.strategies.core.ir_text import Val
+from optdiff.strategies.core.types import I32, integer
 from optdiff.strategies.passes.select_optimize import config
 from optdiff.strategies.passes.select_optimize.groups import (
     BatchSettings,
     GroupWriter,
     chain,
     group,
-    member_widths,
+    member_types,
     obstacle,
     out_of_scope,
     test_of,
@@ -45,18 +46,18 @@ def chain_through_loop(e: Emitter, batch: BatchSettings) -> None:
     shortens varies the relative gain and the gradient.
     """
     choices = e.choices
-    widths = member_widths(e, (1, 1, 1, 2, 2, 3))
-    starts = [e.value(widths[0]), e.operand(e.width())]
-    early = GroupWriter(e, batch, widths) if choices.chance(config.OPERANDS_BEFORE_LOOP) else None
+    types = member_types(e, (1, 1, 1, 2, 2, 3))
+    starts = [e.value(types[0]), e.operand(e.width())]
+    early = GroupWriter(e, batch, types) if choices.chance(config.OPERANDS_BEFORE_LOOP) else None
     cell = _cell(e) if choices.chance(6 * config.INVALID_OUTPUT) else None
 
     def body(phis: Sequence[Val]) -> list[Val]:
         mark, (carried, other) = len(e.scope), phis
-        writer = early or GroupWriter(e, batch, widths)
+        writer = early or GroupWriter(e, batch, types)
         if choices.chance(config.SECOND_CHAIN):
             other = chain(e, other, choices.between(1, 4), costly=True)
         source = (
-            carried if choices.chance(config.CONDITION_ON_CARRIED_VALUE) else e.value(carried.width)
+            carried if choices.chance(config.CONDITION_ON_CARRIED_VALUE) else e.value(carried.type)
         )
         slow = chain(e, source, choices.pick((1, 2, 3, 3, 4, 4, 5, 5, 6, 7)), costly=True)
         kept = chain(e, carried, choices.pick((0, 0, 0, 1, 1, 2)))
@@ -93,27 +94,27 @@ def _accumulate(e: Emitter, cell: tuple[str, Val], value: Val) -> None:
     e.jump(join)
     e.enter(join)
     e.merge()
-    byte = e.resize(value, 8)
+    byte = e.convert(value, 8)
     e.effect(f"store {byte}, ptr {pointer}", byte)
 
 
 def outer_latch(e: Emitter, batch: BatchSettings) -> None:
     """Emits a group of about three after an inner loop, in or near the outer loop's latch."""
-    widths = member_widths(e, (3, 3, 4, 2))
+    types = member_types(e, (3, 3, 4, 2))
 
     def body(phis: Sequence[Val]) -> list[Val]:
         mark = len(e.scope)
         (inner,) = loops.loop(e, phis[:1], lambda p: [chain(e, p[0], 1)], _counter(e, 3))
-        writer = GroupWriter(e, batch, widths)
+        writer = GroupWriter(e, batch, types)
         return _next_values(e, mark, [writer.write(test_of(e), [inner])[0], phis[1]])
 
-    loops.loop(e, [e.value(widths[0]), e.operand(e.width())], body, _counter(e, 4))
+    loops.loop(e, [e.value(types[0]), e.operand(e.width())], body, _counter(e, 4))
 
 
 def across_blocks(e: Emitter, batch: BatchSettings) -> None:
     """Emits a group whose operands come through blocks that are hotter or colder than its own."""
     choices = e.choices
-    width = e.width()
+    width = integer(e.width())
     far = chain(e, e.value(width), choices.between(1, 2), costly=True)
 
     def finish(near: Val) -> Val:
@@ -136,11 +137,14 @@ def across_blocks(e: Emitter, batch: BatchSettings) -> None:
         return _next_values(e, mark, phis)
 
     def used_after_loop(phis: Sequence[Val]) -> list[Val]:
-        """Emits a group whose last member is used only after the loop."""
+        """Emits a group whose last member, or else whose condition, is used only after the loop."""
         mark = len(e.scope)
         # With two members LLVM 22 may hang, and each hang costs as much as thousands of cases.
         writer = GroupWriter(e, batch, [width] * (1 + choices.chance(config.INVALID_OUTPUT)))
-        *others, last = writer.write(test_of(e, chain(e, phis[0], 3, costly=True)), [far])
+        test = test_of(e, chain(e, phis[0], 3, costly=True))
+        *others, last = writer.write(test, [far])
+        if not test.condition.used and choices.chance(config.TEST_USED_AFTER_LOOP):
+            others, last = [last], test.condition
         live_out.append(last)
         last.used = True
         return _next_values(e, mark, [*others, phis[0]][:1])
@@ -153,6 +157,24 @@ def across_blocks(e: Emitter, batch: BatchSettings) -> None:
             finish(chain(e, far, choices.below(2)))
         case 1:
             loops.loop(e, [e.value(width)], used_after_loop, _counter(e, 5))
-            e.select(test_of(e).condition, live_out[0], e.value(width), weights(e, batch.options))
+            metadata = weights(e, batch.options, choices.chance(config.BIASED_FIRST_SELECT))
+            e.select(test_of(e).condition, live_out[0], e.value(live_out[0].type), metadata)
         case _:
             loops.loop(e, [e.value(width)], guarded)
+
+
+def in_handler(e: Emitter, batch: BatchSettings) -> None:
+    """Emits a group that takes an operand from a landing pad. The function needs a personality."""
+    pad, join = e.label("pad"), e.label("join")
+    e.effect(
+        f"invoke {e.declare('may_throw', 'void')}() to label %{join.name} unwind label %{pad.name}"
+    )
+    for target in (join, pad):
+        target.edges.append((e.block, e.scope[:]))
+    e.enter(pad)
+    caught = e.opaque("landingpad { ptr, i32 } cleanup")
+    code = out_of_scope(e, len(e.scope), e.emit(32, f"extractvalue {{ ptr, i32 }} {caught}, 1"))
+    GroupWriter(e, batch, [I32], starts_biased=True).write(test_of(e), [code])
+    e.jump(join)
+    e.enter(join)
+    e.merge()
