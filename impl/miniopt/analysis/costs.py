@@ -12,9 +12,11 @@ from miniopt.analysis.processors import Architecture, Processor, processor_of
 from miniopt.analysis.vector_costs import vector_latency
 from miniopt.ir import (
     Alloca,
+    ArrayType,
     BinaryOp,
     CallBase,
     Cast,
+    Constant,
     ConstantInt,
     FCmp,
     FloatType,
@@ -178,6 +180,10 @@ class CostModel:
                 return Cost(4, self._accesses((narrowed or instruction).type))
             case Store(pointer=GetElementPtr(indices=indices)) if self._architecture is _X86:
                 return _BASIC.times(1 if all(isinstance(i, ConstantInt) for i in indices) else 2)
+            case Store(value) if (
+                isinstance(value.type, StructType | ArrayType) and self._architecture is _ARM
+            ):
+                return _EXPENSIVE
             case Store(value):
                 return Cost(1, self._accesses(value.type))
             case GetElementPtr():
@@ -229,10 +235,9 @@ class CostModel:
         is_widened = str(type) == "bfloat" or (
             str(type) == "half" and "fullfp16" not in self.processor.features
         )
+        widenings = is_widened * sum(not isinstance(o, Constant) for o in compare.operands)
         takes_two = compare.predicate in ("one", "ueq")
-        return Cost(
-            cost.latency + 2 * is_widened + 2 * takes_two, cost.size + 2 * is_widened + takes_two
-        )
+        return Cost(cost.latency + widenings + 2 * takes_two, cost.size + widenings + takes_two)
 
     def _arithmetic(self, opcode: str, type: Type, rhs: Value) -> Cost:
         """This follows LLVM's `getArithmeticInstrCost`."""
@@ -368,7 +373,9 @@ class CostModel:
             return _EXPENSIVE
         name, type = _row_name(call), call.arguments[0].type.scalar
         if self._architecture is _ARM and name in ("fptosi.sat", "fptoui.sat"):
-            return _BASIC.times(1 if str(call.type.scalar) in ("i32", "i64") else 5)
+            return _BASIC.times(
+                1 if str(call.type.scalar) in ("i32", "i64") else 5 if name == "fptosi.sat" else 3
+            )
         if not isinstance(type, IntType):
             return self._float(name, type) or _BASIC
         table = _INTRINSICS[self._architecture]

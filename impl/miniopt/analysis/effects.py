@@ -48,7 +48,8 @@ def intrinsic_name(value: Value) -> str:
 
 def call_attributes(call: CallBase) -> Attributes:
     callee = call.callee
-    if isinstance(callee, Function) and not callee.attributes and _is_arithmetic(call):
+    is_new = isinstance(callee, Function) and not callee.attributes
+    if is_new and (_is_arithmetic(call) or call.calls("sqrt", "fptosi.sat")):
         return _PURE  # a twin has just declared it, and LLVM would have added these
     return call.attributes + callee.attributes if isinstance(callee, Function) else call.attributes
 

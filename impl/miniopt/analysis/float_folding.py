@@ -9,6 +9,7 @@ import operator
 import struct
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
 from miniopt.ir import (
     Constant,
@@ -26,6 +27,10 @@ from miniopt.ir import (
 from miniopt.ir.float_literals import format_named, literal_bits, literal_of
 
 _STRUCT_CODES = {"half": "<e", "float": "<f", "double": "<d"}
+
+
+def _with_signed_zeros(x: float) -> tuple[float, float]:
+    return x, math.copysign(1, x)
 
 
 def _quotient(a: float, b: float) -> float:
@@ -46,6 +51,22 @@ _ARITHMETIC: dict[str, Callable[..., float]] = {
     "fptrunc": operator.pos,
 }
 FLOAT_OPCODES = frozenset({*_ARITHMETIC, "fneg", "fcmp", "sitofp", "uitofp", "fptosi", "fptoui"})
+
+
+_CALLS: dict[str, Callable[..., float]] = {
+    "fabs": abs,
+    "copysign": math.copysign,
+    "sqrt": lambda x: math.sqrt(x) if x >= 0 else math.nan,
+    "floor": lambda x: math.copysign(math.floor(x), x),
+    "ceil": lambda x: math.copysign(math.ceil(x), x),
+    "trunc": lambda x: math.copysign(math.trunc(x), x),
+    "round": lambda x: math.copysign(math.floor(abs(Fraction(x)) + Fraction(1, 2)), x),
+    **dict.fromkeys(("rint", "roundeven"), lambda x: math.copysign(round(x), x)),
+    **dict.fromkeys(("minnum", "minimum", "minimumnum"), partial(min, key=_with_signed_zeros)),
+    **dict.fromkeys(("maxnum", "maximum", "maximumnum"), partial(max, key=_with_signed_zeros)),
+}
+FLOAT_INTRINSICS = frozenset({*_CALLS, "fptosi", "fptoui"})
+"""These are the first words of the intrinsics that `fold_float_call` knows."""
 
 
 def bits_of(value: object) -> int | None:
@@ -123,6 +144,18 @@ def fold_float(instruction: Instruction, *operands: Constant) -> Constant | None
             payload = format.converted(bits_of(operand) or 0, format_named(str(operand.type)))
             return from_bits(type, payload | format.quiet)
     return rounded(type, _ARITHMETIC[opcode](*numbers))
+
+
+def fold_float_call(name: str, type: Type, *operands: Constant) -> Constant | None:
+    """Folds one lane of an intrinsic on finite numbers. It follows `ConstantFoldCall`."""
+    numbers = [n for n in map(number_of, operands) if n is not None and math.isfinite(n)]
+    if len(numbers) < len(operands):
+        return None
+    if isinstance(type, IntType):  # a conversion that saturates
+        least = -(1 << type.width - 1) if name == "fptosi" else 0
+        return constant_int(type, min(max(int(numbers[0]), least), least + (1 << type.width) - 1))
+    result = _CALLS[name](*numbers)
+    return None if math.isnan(result) else rounded(type, float(result))
 
 
 def _holds(predicate: str, a: float, b: float) -> bool:

@@ -8,27 +8,39 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from miniopt.analysis.float_folding import FLOAT_OPCODES, bits_of, fold_float, from_bits
+from miniopt.analysis.float_folding import (
+    FLOAT_INTRINSICS,
+    FLOAT_OPCODES,
+    bits_of,
+    fold_float,
+    fold_float_call,
+    from_bits,
+)
 from miniopt.ir import (
     I1,
+    I8,
     NO_FLAGS,
+    ArrayType,
     BinaryOp,
     Call,
     Cast,
     Constant,
     ConstantAggregate,
     ConstantInt,
+    ConstantString,
     ExtractElement,
     ExtractValue,
     Flags,
     Freeze,
     ICmp,
     InsertElement,
+    InsertValue,
     Instruction,
     IntType,
     Poison,
     Predicate,
     Select,
+    ShuffleVector,
     StructType,
     Type,
     Undef,
@@ -37,6 +49,7 @@ from miniopt.ir import (
     Zero,
     constant_int,
     lanes_of,
+    member_type,
     zero,
 )
 from miniopt.ir.opcodes import DIVISION_OPCODES, INTEGER_CAST_OPCODES, SHIFT_OPCODES
@@ -78,6 +91,12 @@ def uniform_int(value: Value) -> ConstantInt | None:
     return None
 
 
+def mask_of(shuffle: ShuffleVector) -> list[int | None]:
+    """Lists the lanes that a shuffle of fixed vectors takes. None stands for poison."""
+    lanes = lanes_of(shuffle.mask) or ()
+    return [lane.value if isinstance(lane, ConstantInt) else None for lane in lanes]
+
+
 def fold(instruction: Instruction, operands: Sequence[Value] | None = None) -> Constant | None:
     """Returns the instruction's result on constant `operands`, by default its own.
 
@@ -107,6 +126,13 @@ def fold(instruction: Instruction, operands: Sequence[Value] | None = None) -> C
             return _with_element(vector, element, index)
         case ExtractValue(path=[index]), [ConstantAggregate(elements=fields)]:
             return fields[index]
+        case InsertValue(path=[index]), [whole, field]:
+            return _with_field(whole, field, index)
+        case ShuffleVector(), [first, second] if lanes_of(first) and lanes_of(second):
+            both = (*(lanes_of(first) or ()), *(lanes_of(second) or ()))
+            poison = Poison(first.type.scalar)
+            picked = [poison if lane is None else both[lane] for lane in mask_of(instruction)]
+            return _vector(instruction.type, picked)
         case ExtractValue(), [Zero() | Poison() as whole]:
             return zero(instruction.type) if isinstance(whole, Zero) else Poison(instruction.type)
         case Call(intrinsic=name), [*arguments, _] if name and arguments:
@@ -236,6 +262,32 @@ def _with_element(vector: Constant, element: Constant, index: Constant) -> Const
     return Poison(vector.type) if isinstance(index, Poison) else None
 
 
+def _with_field(whole: Constant, field: Constant, index: int) -> Constant | None:
+    """This follows LLVM's `ConstantFoldInsertValueInstruction`."""
+    type = whole.type
+    count = type.count if isinstance(type, ArrayType) else len(getattr(type, "fields", ()))
+    members: list[Constant]
+    match whole:
+        case ConstantAggregate(elements=elements):
+            members = list(elements)
+        case Zero() | Poison() if count <= _MAX_MEMBERS:
+            make = zero if isinstance(whole, Zero) else Poison
+            members = [make(member_type(type, place)) for place in range(count)]
+        case _:
+            return None
+    members[index] = field
+    if all(member is zero(member.type) for member in members):
+        return Zero(type)
+    if all(isinstance(member, Poison) for member in members):
+        return Poison(type)
+    codes = [m.value for m in members if isinstance(m, ConstantInt) and m.type is I8]
+    if isinstance(type, ArrayType) and len(codes) == count:
+        plain = (chr(c) if 32 <= c < 127 and c != ord('"') else f"\\{c:02X}" for c in codes)
+        return ConstantString(type, "".join("\\\\" if c == "\\" else c for c in plain))
+    return ConstantAggregate(type, tuple(members))
+
+
+_MAX_MEMBERS = 1024  # a longer array of zeros is not spelled out
 MIN_MAX_INTRINSICS = frozenset({"umin", "umax", "smin", "smax"})
 INTEGER_INTRINSICS = frozenset(
     {*MIN_MAX_INTRINSICS, "abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse"}
@@ -246,6 +298,11 @@ INTEGER_INTRINSICS = frozenset(
 
 def _call(name: str, type: Type, arguments: Sequence[Constant]) -> Constant | None:
     """This follows LLVM's `ConstantFoldCall`."""
+
+    if name.startswith("vector.reduce."):
+        return _reduced(name.removeprefix("vector.reduce."), lanes_of(arguments[-1]))
+    if (plain := name.partition(".")[0]) in FLOAT_INTRINSICS:
+        return _by_lane(type, partial(fold_float_call, plain, type.scalar), *arguments)
 
     def scalar(*lanes: Constant) -> Constant | None:
         if any(isinstance(lane, Poison) for lane in lanes):
@@ -265,6 +322,19 @@ def _call(name: str, type: Type, arguments: Sequence[Constant]) -> Constant | No
         return None  # LLVM has no fold for these
     known = name in INTEGER_INTRINSICS or name.endswith(".with.overflow") or name[1:4] == "cmp"
     return _by_lane(type, scalar, *arguments) if known else None
+
+
+def _reduced(name: str, lanes: Sequence[Constant] | None) -> Constant | None:
+    """This follows LLVM's `constantFoldVectorReduce`."""
+    if not lanes or not all(isinstance(lane, ConstantInt) for lane in lanes):
+        return None
+    result: Constant | None = lanes[0]
+    for lane in lanes[1:]:
+        if result and name in _ARITHMETIC:
+            result = fold_binary(name, result, lane)
+        elif result:
+            result = _call(name, lane.type, [result, lane])
+    return result
 
 
 def _with_overflow(name: str, type: Type, lhs: ConstantInt, rhs: ConstantInt) -> Constant:

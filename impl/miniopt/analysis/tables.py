@@ -101,7 +101,7 @@ def _comparable(
             return None
     if a and b and a.table is b.table and is_equality:
         return a.offset, b.offset
-    if not all(0 <= address.offset <= address.size for address in (a, b) if address):
+    if any(isinstance(p, ConstantExpr) and "inbounds" not in p.flags for p in (lhs, rhs)):
         return None
     if a and b:
         return (a.offset, b.offset) if a.table is b.table else None

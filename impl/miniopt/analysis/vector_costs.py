@@ -9,6 +9,7 @@ from miniopt.analysis.effects import intrinsic_name
 from miniopt.analysis.folding import MIN_MAX_INTRINSICS, uniform_int
 from miniopt.analysis.processors import Architecture
 from miniopt.ir import (
+    I1,
     ConstantInt,
     ExtractElement,
     FCmp,
@@ -100,6 +101,8 @@ def _neon(instruction: Instruction, shape: _Shape) -> int | None:
             index = instruction.operands[-1]
             if not isinstance(index, ConstantInt):
                 return 2
+            if shape.count == 1 and shape.bits not in (8, 16, 32, 64):
+                return 0  # such a vector is kept as a scalar
             return _neon_lane_move(shape, index.value) + (shape.bits == 1)
         case ICmp():
             return registers
@@ -132,11 +135,11 @@ def _neon_lane_move(shape: _Shape, index: int) -> int:
 
 def _neon_select(condition: Value, shape: _Shape) -> int:
     """A select that is not one instruction on a compare's mask is done lane by lane."""
-    if isinstance(condition.type, VectorType):
-        if shape.is_float and shape.registers == 1 and shape.bits * shape.count in (64, 128):
-            return 2
-        if not shape.is_float and isinstance(condition, ICmp | FCmp):
-            return shape.registers
+    if isinstance(condition, ICmp | FCmp) and (not shape.is_float or condition.type is I1):
+        return shape.registers
+    fills_a_register = shape.registers == 1 and shape.bits * shape.count in (64, 128)
+    if isinstance(condition.type, VectorType) and shape.is_float and fills_a_register:
+        return 2
     return sum(1 + _neon_lane_move(shape, index) for index in range(shape.count))
 
 

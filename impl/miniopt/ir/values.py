@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from miniopt.ir.types import Interned, IntType, Type, VectorType, int_type
+from miniopt.ir.float_literals import literal_of
+from miniopt.ir.types import FloatType, Interned, IntType, Type, VectorType, int_type
 
 if TYPE_CHECKING:
     from miniopt.ir.instructions import Instruction
@@ -197,6 +198,10 @@ def splat(type: Type, value: int) -> Constant:
 
 
 def zero(type: Type) -> Constant:
+    """Makes the constant with no bit set, as the reader would."""
+    if isinstance(type, FloatType):
+        is_decimal = type.name in ("float", "double")
+        return ConstantText(type, "0.000000e+00" if is_decimal else literal_of(0, type.name))
     return ConstantInt(type, 0) if isinstance(type, IntType) else Zero(type)
 
 

@@ -15,7 +15,7 @@ def statement(e: Emitter) -> None:
             e.insert(whole, e.operand(type.fields[index]), index)
         case 1:
             _rebuild(e, whole)
-        case 2:
+        case 2 if all(field.is_plain_data or not field.lanes for field in type.fields):
             pointer = f"%t{e.count}"
             e.prologue.insert(0, f"{pointer} = alloca {type}")
             e.store(whole, pointer)

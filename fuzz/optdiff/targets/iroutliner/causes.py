@@ -120,10 +120,11 @@ def _count_outputs(departure: Departure) -> None:
 
 
 def _store_at_every_exit(departure: Departure) -> None:
-    """Makes a value from each region's first block an output, which is stored at every exit."""
+    """Makes an output of a value that comes before all exits, so that each exit stores it."""
     for region in departure.regions:
         head = region.blocks[0]
-        early = (i for i in region.instructions if i.block is head and i.type is not VOID)
+        first = [b for b in region.blocks if len(region.exits_dominated_by(b)) == region.exit_count]
+        early = (i for i in region.instructions if i.block in first and i.type is not VOID)
         false = zero(I1)
         _keep_alive(next(early, None) or Builder(head.terminator).binary("or", false, false))
 

@@ -14,11 +14,14 @@ from miniopt.ir import (
     Call,
     Cast,
     Constant,
+    ExtractElement,
     ExtractValue,
+    FCmp,
     Flags,
     Freeze,
     GetElementPtr,
     ICmp,
+    InsertElement,
     InsertValue,
     Instruction,
     Load,
@@ -26,7 +29,9 @@ from miniopt.ir import (
     Poison,
     Predicate,
     Select,
+    ShuffleVector,
     Value,
+    splat,
     zero,
 )
 from miniopt.ir.opcodes import DIVISION_OPCODES, SHIFT_OPCODES
@@ -34,7 +39,9 @@ from miniopt.transforms.instsimplify import (
     arithmetic,
     calls,
     compares,
+    floats,
     logic,
+    members,
     regrouping,
     selects,
     shifts,
@@ -75,13 +82,32 @@ class RuleSimplifier(Simplifier):
             case Freeze(), [x] if self.query.is_well_defined(x):
                 return x
             case Call(), _:
-                return fold(item, operands) or calls.intrinsic(self, item, operands)
+                simpler = fold(item, operands) or calls.intrinsic(self, item, operands)
+                return simpler or floats.intrinsic(item, operands[:-1])
             case GetElementPtr(), [base, *indices] if all(i is zero(i.type) for i in indices):
                 return base if base.type is item.type else None
             case Load(), _ if (address := address_of(item)) and not address.strides:
                 return read_table(address.table, address.offset, item.type)
             case ExtractValue(path=path), [InsertValue() as whole]:
-                return _inserted(whole, path)
+                return members.extracted_field(whole, path)
+            case InsertValue(path=path), [whole, field]:
+                return fold(item, operands) or members.inserted_field(whole, field, path)
+            case ExtractElement(), [vector, index]:
+                return fold(item, operands) or members.extracted(vector, index)
+            case InsertElement(), [vector, element, index]:
+                return fold(item, operands) or members.inserted(vector, element, index)
+            case ShuffleVector(), _ if operands == item.operands:
+                return fold(item, operands) or members.shuffled(item)
+            case BinaryOp(opcode), [lhs, rhs] if opcode in floats.ARITHMETIC:
+                return fold(item, operands) or floats.arithmetic(item, lhs, rhs)
+            case FCmp(), [lhs, rhs]:
+                return fold(item, operands) or floats.compare(item, lhs, rhs)
+            case Instruction(opcode="fneg"), [x]:
+                return fold(item, operands) or floats.negated(x)
+            case Cast("bitcast"), [Cast("bitcast", source)] if source.type is item.type:
+                return source
+            case ICmp("eq" | "ne" as predicate), [lhs, rhs] if lhs is rhs:
+                return splat(item.type, predicate == "eq")
             case ExtractValue(path=[field]), [Call() as call] if factor := _times_one(call):
                 return zero(item.type) if field else factor
         return fold(item, operands)
@@ -127,14 +153,3 @@ def _times_one(call: Call) -> Value | None:
         return None
     a, b = call.arguments
     return a if equals(b, 1) else b if equals(a, 1) else None
-
-
-def _inserted(whole: Value, path: tuple[int, ...]) -> Value | None:
-    """This follows LLVM's `simplifyExtractValueInst`."""
-    seen = set()
-    while isinstance(whole, InsertValue) and whole not in seen:
-        if all(a == b for a, b in zip(whole.path, path, strict=False)):
-            return whole.value if whole.path == path else None
-        seen.add(whole)
-        whole = whole.aggregate
-    return None

@@ -83,6 +83,9 @@ def _with_constant_first(operation: BinaryOp, constant: ConstantInt) -> _Bounds:
             return c >> farthest, c
         case "shl" if "nuw" in flags:
             return c, c << width - c.bit_length()
+        case "shl" if "nsw" in flags:
+            room = width - max(signed, ~signed).bit_length() - 1
+            return min(signed, signed << room), max(signed, signed << room)
         case "shl" if not flags:
             return c & 1, (1 << width) - (1 << width - c.bit_count())
         case "sdiv":

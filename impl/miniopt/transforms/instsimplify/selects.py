@@ -3,12 +3,14 @@
 from miniopt.analysis.effects import can_create_poison
 from miniopt.analysis.folding import fold
 from miniopt.analysis.implication import entry_condition, implies
+from miniopt.analysis.intervals import Interval
 from miniopt.analysis.shapes import equals, logical_operands
 from miniopt.ir import (
     BinaryOp,
     Call,
     Cast,
     Constant,
+    ConstantInt,
     ICmp,
     Instruction,
     IntType,
@@ -43,6 +45,12 @@ def select(s: Simplifier, condition: Value, if_true: Value, if_false: Value) -> 
                 exact = substituted(s, other, old, new, may_refine=False) or other
                 if exact is (substituted(s, equal, old, new, may_refine=True) or equal):
                     return other
+        case ICmp(predicate, x, ConstantInt() as bound) if {if_true, if_false} == {x, bound}:
+            # In a clamp to the type's limit, x equals the bound wherever it is not picked.
+            region = Interval.satisfying(predicate, bound)
+            replaced = region.complement if if_true is x else region
+            if replaced.size == 1 and replaced.has(bound.value):
+                return x
     known = entry_condition(s.query.at)
     implied = implies(*known, condition) if known else None
     return None if implied is None else if_true if implied else if_false

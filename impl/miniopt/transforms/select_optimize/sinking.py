@@ -4,7 +4,18 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from miniopt.analysis.effects import call_attributes, has_side_effects
-from miniopt.ir import Block, CallBase, Instruction, Load, Phi, Select, Value, attribute_value
+from miniopt.analysis.known_bits import RuleQuery
+from miniopt.ir import (
+    Block,
+    CallBase,
+    Freeze,
+    Instruction,
+    Load,
+    Phi,
+    Select,
+    Value,
+    attribute_value,
+)
 from miniopt.transforms.select_optimize.departures import Departure
 from miniopt.transforms.select_optimize.groups import Group
 from miniopt.transforms.select_optimize.scope import Scope
@@ -61,7 +72,7 @@ class Sinker:
                 return self._depart(Departure.SINKS_OWN_MEMBER, instruction)
             if (owner and len(owner.members) > 1) or instruction in self._sign_tests:
                 return self._depart(Departure.SINKS_OTHER_GROUP, instruction)
-            if instruction.opcode in ("freeze", "alloca") and self._repeats(instruction, select):
+            if _differs_each_time(instruction) and self._repeats(instruction, select):
                 freezes = instruction.opcode == "freeze"
                 bug = Departure.SINKS_FREEZE if freezes else Departure.SINKS_ALLOCA
                 return self._depart(bug, instruction)
@@ -78,6 +89,12 @@ class Sinker:
     def _depart(self, bug: Departure, instruction: Instruction) -> bool:
         self._scope.depart(bug, instruction)
         return False
+
+
+def _differs_each_time(instruction: Instruction) -> bool:
+    if isinstance(instruction, Freeze):
+        return not RuleQuery(None, None).is_well_defined(instruction.source)
+    return instruction.opcode == "alloca"
 
 
 def _can_sink(instruction: Instruction, select: Instruction) -> bool:

@@ -25,7 +25,9 @@ ONE_EXIT_FOR_ALL_TESTS = 0.35
 TEST_IN_LATCH = 0.7
 SECOND_LATCH = 0.03
 SECOND_ENTRY = 0.03
-WAITING_LOOP = 0.08
+WAIT = 0.04
+# A test for inequality can be stepped over, so there it matters whether each iteration ends.
+WAIT_IF_INEQUALITY = 0.2
 IRREDUCIBLE_WAIT = 0.25
 USED_AFTER_LOOP = 0.4
 MUSTPROGRESS_LOOP = 0.08

@@ -56,7 +56,7 @@ def counted_loop(e: Emitter) -> None:
     in_latch = groups.pop() if choices.chance(config.TEST_IN_LATCH) else None
     for group in groups:
         _leave_early(e, group, exit)
-    _body(e)
+    _body(e, tested[0])
     for recurrence in moving:
         _following(recurrence)
     summed = total and e.binary("add", total, counter)
@@ -151,21 +151,23 @@ def _enter_guarded(e: Emitter, tested: list[Recurrence], header: Label, skip: La
     e.enter(header)
 
 
-def _body(e: Emitter) -> None:
+def _body(e: Emitter, leader: Recurrence) -> None:
     choices = e.choices
     if choices.chance(config.STATEMENTS_IN_BODY):
         e.statements(choices.between(1, 4), plain=True)
     if len(e.loops) < 3 and choices.chance(0.17 / len(e.loops) ** 2):
         counted_loop(e)
-    elif choices.chance(config.WAITING_LOOP):
-        _wait(e)
+    elif choices.chance(config.WAIT_IF_INEQUALITY if leader.predicate == "ne" else config.WAIT):
+        _wait(e, leader.symbols)
 
 
-def _wait(e: Emitter) -> None:
+def _wait(e: Emitter, symbols: list[Val]) -> None:
     """Emits a cycle in which nothing changes, so that it is left at once or never."""
     first, second, onward = e.label("wait"), e.label("wait"), e.label("body")
     counter = e.loops[-1].counter
-    test = e.icmp(e.choices.pick(integers.PREDICATES), counter, e.operand(counter.type))
+    limits = [value for value in symbols if value.type is counter.type]
+    limit = e.choices.pick(limits) if limits else e.operand(counter.type)
+    test = e.icmp(e.choices.pick(integers.PREDICATES), counter, limit)
     if e.choices.chance(config.IRREDUCIBLE_WAIT):
         e.branch(conditions.compare(e, sure=True), first, second)
         e.enter(second)

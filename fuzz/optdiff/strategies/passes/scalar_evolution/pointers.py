@@ -63,7 +63,8 @@ def through_list(e: Emitter, width: int) -> Recurrence:
         return through_array(e, width)
     choices, name = e.choices, f"@list{len(e.unit.variables)}"
     length = choices.between(1, 5)
-    nodes = [f"getelementptr (ptr, ptr {name}, i64 {index})" for index in range(length)]
+    flags = choices.pick(("inbounds ", "inbounds ", ""))
+    nodes = [f"getelementptr {flags}(ptr, ptr {name}, i64 {index})" for index in range(length)]
     last = choices.pick(("null", "null", choices.pick(nodes)))
     links = ", ".join(f"ptr {node}" for node in (*nodes[1:], last))
     kind = choices.pick(("constant",) * 5 + ("global",))

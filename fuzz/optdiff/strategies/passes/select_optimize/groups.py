@@ -105,7 +105,9 @@ def _lookup(e: Emitter, index: Val) -> Val:
 
 def operand(e: Emitter, type: Type) -> Val:
     if e.choices.chance(config.FROZEN_OPERAND):
-        return out_of_scope(e, len(e.scope), e.freeze(e.value(type)))
+        # The oracle tells the choices of a freeze apart only if it has few of them.
+        mark = len(e.scope)
+        return out_of_scope(e, mark, e.convert(e.freeze(e.resize(e.value(), 2)), type))
     length = e.choices.pick((0, 0, 1, 1, 2, 2, 3))
     return chain(e, e.value(type), length, e.choices.chance(0.5)) if length else e.operand(type)
 

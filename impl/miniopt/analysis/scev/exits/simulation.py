@@ -39,7 +39,7 @@ def first_iteration_where(loop: Loop, test: Value, answer: bool, limit: int) -> 
     It follows `computeExitCountExhaustively`.
     """
     inputs = _inputs(loop, test, all_evolve=True)
-    if inputs is None or len(inputs) != 1:
+    if inputs is None or len(inputs) != 1 or len(inputs[0].operands) != 2:
         return None
     seen = set()
     for iteration, state in enumerate(islice(_states(loop, inputs), limit)):

@@ -10,7 +10,7 @@ from miniopt.analysis.scev.exits.quadratics import Quadratic
 from miniopt.analysis.scev.exits.scopes import Scopes
 from miniopt.analysis.scev.exits.shifts import settles_on_exit
 from miniopt.analysis.scev.exits.simulation import first_iteration_where
-from miniopt.analysis.scev.expressions.comparisons import Comparison, normalize
+from miniopt.analysis.scev.expressions.comparisons import Comparison, normalize, within
 from miniopt.analysis.scev.expressions.context import Context
 from miniopt.analysis.scev.expressions.division import is_power_of_two
 from miniopt.analysis.scev.expressions.min_max import smallest
@@ -138,12 +138,7 @@ class ExitSolver:
             a, b = (low, high) if by > 0 else (high, low)
             low, high = max(low, -(-a // by)), min(high, b // by)
         value = self._translator.of(call.arguments[0])
-        if low == sign.lowest(width):
-            safe = Comparison(sign.at_most, value, value.constant(high))
-        elif high == sign.highest(width):
-            safe = Comparison(sign.at_least, value, value.constant(low))
-        else:
-            safe = Comparison(Predicate.ULE, value - low, value.constant(high - low))
+        safe = within(value, Range.spanning(width, low, high))
         return safe if self._exit_if else safe.asking(safe.predicate.inverse)
 
     def _solve(self, stay: Comparison | None, query: ExitQuery, may_assume: bool) -> Limit:

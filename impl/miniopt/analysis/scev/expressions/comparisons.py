@@ -65,6 +65,20 @@ def decided(truth: bool, sibling: Expr) -> Comparison:
     return Comparison(Predicate.EQ if truth else Predicate.NE, false, false)
 
 
+def within(value: Expr, region: Range) -> Comparison:
+    """Returns one comparison that holds just in the region. It follows `getEquivalentICmp`."""
+    start, end = value.constant(region.start), value.constant(region.last + 1)
+    if region.is_full:
+        return Comparison(Predicate.UGE, value, value.constant(0))
+    for sign in (SIGNED, UNSIGNED):
+        if start.equals(sign.lowest(value.width)):
+            return Comparison(sign.less, value, end)
+    for sign in (SIGNED, UNSIGNED):
+        if end.equals(sign.lowest(value.width)):
+            return Comparison(sign.at_least, value, start)
+    return Comparison(Predicate.ULT, value - start, value.constant(region.size))
+
+
 def normalize(comparison: Comparison) -> Comparison:
     """Moves constants right and recurrences left, and makes the test strict wherever it can.
 

@@ -31,7 +31,8 @@ class Wrapping:
     def infer_wrap_flags(self, recurrence: Recurrence) -> None:
         """This follows LLVM's `proveNoWrapViaConstantRanges`."""
         step, width = recurrence.step, recurrence.width
-        most = self._context.callbacks.max_count(recurrence.loop)
+        # To ask for the count may fix it before other flags are known, so LLVM's order matters.
+        most = None if recurrence.flags & NW else self._context.callbacks.max_count(recurrence.loop)
         if most is not None:
             low, high = step.range(SIGNED).extent(SIGNED)
             step_bits = max(~low, high, low, ~high).bit_length() + 1

@@ -47,7 +47,13 @@ class Translator(Translations):
             return self._leaf(value)
         with self.context.deeper():
             self._prepare_operands(value)
-            return self._known.get(value) or self.record(value, self._translate(value))
+            return self._known.get(value) or self._settle(value)
+
+    def _settle(self, instruction: Instruction) -> Expr:
+        """Translates and records. If a proof on the way has done so already, its answer stays."""
+        expr = self._translate(instruction)
+        earlier = None if isinstance(instruction, Phi) else self._known.get(instruction)
+        return earlier or self.record(instruction, expr)
 
     def _leaf(self, value: Value) -> Expr:
         if isinstance(value, Zero):
@@ -67,7 +73,7 @@ class Translator(Translations):
                 chain.append(operand)
             else:
                 last = chain.pop()
-                self.record(last, self._translate(last))
+                self._settle(last)
 
     def _missing_operand(self, instruction: Instruction) -> Instruction | None:
         if self._is_chain_member(instruction):
