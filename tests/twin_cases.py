@@ -14,6 +14,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import llref
@@ -101,15 +102,17 @@ def fuzz(target, cases: int, each=None, major=22, fixed_since=False) -> list[Out
 
 
 def impl_bugs_with(table: str, fault: str) -> set[str]:
-    """The kinds of impl-bug in the first batch, with one of the benchmarks' faults planted."""
-
-    def python(*arguments: str) -> str:
-        options = {"cwd": support.ROOT / "benchmarks", "text": True, "input": ""}
-        return subprocess.check_output([sys.executable, *arguments], timeout=300, **options)
-
-    names = python("-c", f"from faults.{table} import FAULTS\nfor f in FAULTS: print(f.name)")
+    """The kinds of impl-bug in the first of five batches that has any, with a fault planted."""
+    options = {"cwd": support.ROOT / "benchmarks", "text": True}
+    listing = f"from faults.{table} import FAULTS\nfor f in FAULTS: print(f.name)"
+    names = subprocess.check_output([sys.executable, "-c", listing], timeout=300, **options)
     index = names.splitlines().index(fault)
-    hits = json.loads(python("-m", "faults", table, str(index), str(support.opt().path), "1"))[
-        "hits"
-    ]
-    return {kind for _, verdict, kind in hits if verdict == Verdict.IMPL_BUG}
+    command = [sys.executable, "-m", "faults", table, str(index), str(support.opt().path), "1"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **options, **pipes) as child:
+        for line in islice(child.stdout, 5):
+            hits = json.loads(line)["hits"]
+            if kinds := {kind for _, verdict, kind in hits if verdict == Verdict.IMPL_BUG}:
+                return kinds
+            print(file=child.stdin, flush=True)
+    return set()

@@ -1,11 +1,11 @@
 """The generator, the twin and the oracle together."""
 
-import json
 import re
 
 import pytest
 
 import support
+import twin_cases
 from optdiff.campaign.cases import CaseStream
 from optdiff.compare.judge import Judge
 from optdiff.model.verdict import Verdict
@@ -36,15 +36,12 @@ def test_opt_fires_the_twin_matches_and_every_hit_has_a_cause():
     assert [hit for hit in find_hits(TARGET, opt, cases, outcomes) if not hit.cause] == []
 
 
-def test_the_phi_bug_is_found_on_14_and_its_case_passes_on_15(tmp_path):
-    """About one case in thirty has it, so a change to the generator may call for another seed."""
-    arguments = ("--no-corpus", "--seed", 1, "--cases", 20, "--jobs", 1, "--out", tmp_path)
-    run = support.optdiff_process("fuzz", "iroutliner", "--opt", 14, *arguments, "--json")
-    assert run.code == 1, run.stderr
-    folders = [tmp_path / finding["path"] for finding in run.json["findings"]]
-    records = {folder: json.loads((folder / "finding.json").read_text()) for folder in folders}
-    [folder] = [
-        f for f, record in records.items() if record["signature"].get("cause") == "phi-order"
-    ]
-    assert support.optdiff("check", folder / "reduced.ll", "--opt", 14).code == 1
-    assert support.optdiff("check", folder / "reduced.ll", "--opt", 15).code == 0
+def test_the_phi_bug_is_found_on_14_and_its_case_passes_on_15():
+    """The twin's remarks only pick the cases that hold no other bug, which keeps the test short."""
+    old, fixed = support.opt(14), support.opt(15)
+    cases = map(CaseStream(TARGET, old.dialect, seed=1).case, range(400))
+    suspects = (case for case in cases if twin_cases.departures(case) == {"phi-order"})
+    judged = ((case, Judge(TARGET, old).alone(case)) for case in suspects)
+    case, outcome = next(pair for pair in judged if pair[1].verdict is Verdict.UPSTREAM_BUG)
+    assert [hit.cause for hit in find_hits(TARGET, old, [case], [outcome])] == ["phi-order"]
+    assert not Judge(TARGET, fixed).alone(TARGET.port(case, fixed)).findings()
