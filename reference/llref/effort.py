@@ -17,6 +17,11 @@ class Effort:
 
     A check that searches for blocks in this way also passes only if enough of them ran.
     """
+    confirms: bool = True
+    """Whether the interpreter must reproduce a plain mismatch that the JIT finds.
+
+    Without that, the check ends at once with `Refinement.is_suspect`, which is no finding yet.
+    """
 
 
 FUZZ = Effort(exhaustive_bits=12, samples=1024, fuel=1024)

@@ -31,7 +31,7 @@ from llref.semantics.naming import Input
 from llref.semantics.operations import events
 from llref.semantics.operations.draws import Draw
 from llref.semantics.program import Lowered, Program, Unsupported
-from llref.suspects import Examiner, Results, interpreter_fuel
+from llref.suspects import Examiner, Results, interpreter_fuel, is_wrong
 from miniopt.ir import Block, Function
 
 _RETRIED = 8
@@ -70,6 +70,8 @@ class Refinement:
     """A failure that does not count, because the baseline is wrong on that input too."""
     is_vacuous: bool = False
     """Whether it is proved only because the source has UB on every input."""
+    is_suspect: bool = False
+    """Whether the JIT has found a mismatch that the effort did not ask to have confirmed."""
 
     @property
     def has_passed(self) -> bool:
@@ -112,7 +114,7 @@ def check_refinement(
         results = {}
         for vscale, copies in variants.variants(functions):
             results[vscale] = result = _check(_lower(copies, may_reorder), target, effort, hints)
-            if result.counterexample:
+            if result.counterexample or result.is_suspect:
                 return result
         if results:
             return _merged(results)
@@ -139,7 +141,10 @@ def _check(
     if isinstance(lowered, Unsupported):
         coverage = Coverage.of(live_blocks(target), set())
         return Refinement(Answer.UNSUPPORTED, note=str(lowered), coverage=coverage)
-    return _Search(lowered, effort).run(hints)
+    try:
+        return _Search(lowered, effort).run(hints)
+    except _Suspect:
+        return Refinement(Answer.INCONCLUSIVE, note="a mismatch was not confirmed", is_suspect=True)
 
 
 def _merged(results: dict[int | None, Refinement]) -> Refinement:
@@ -153,6 +158,10 @@ def _merged(results: dict[int | None, Refinement]) -> Refinement:
     values = ", ".join(str(vscale) for vscale in passed if vscale)
     where = f"with vscale at {values}" if values else "with all address spaces as one"
     return replace(best, answer=Answer.TESTED, note=f"{where}: {best.note}")
+
+
+class _Suspect(Exception):
+    """Ends a check that does not confirm its mismatches."""
 
 
 class _Search:
@@ -179,6 +188,7 @@ class _Search:
         for hint in hints if self._is_changed else ():
             table = Table.of(lowered.parameters, [hint.assignment(lowered)])
             results = self._native.sweep(table, THOROUGH.fuel)
+            self._stop_at_suspect(results)
             if found := self._examiner.refute(table, results, THOROUGH.fuel, simplify=False):
                 self._found, self._inputs, self._defined = found, 1, 1
                 return self._conclusion()
@@ -226,8 +236,13 @@ class _Search:
             self._failed_runs.add_sample(table, results)
         doubtful = LESS_DEFINED | UNCOVERED * (is_first and bool(self._effort.rounds))
         if self._is_changed and (agreed_count < defined_count or (differences & doubtful).any()):
+            self._stop_at_suspect(results)
             self._found = self._examiner.refute(table, results, self._effort.fuel)
         return results
+
+    def _stop_at_suspect(self, results: Results) -> None:
+        if not self._effort.confirms and is_wrong(results[results[:, Column.DOUBT] == 0]).any():
+            raise _Suspect
 
     def _follow_long_runs(self, table: Table, results: Results) -> None:
         """Gives all the fuel to a few inputs that ran out, and cuts short those that still do."""

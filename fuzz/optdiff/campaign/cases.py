@@ -93,6 +93,7 @@ class CaseStream:
             return Case(setup, _numbered(example(programs, self._key(number)), number))
         # A twin may know only the machines that its target draws.
         if (seed.datalayout or seed.triple) and not self.target.has_twin:
+            setup = setup.without("mcpu", "mattr").with_flags(*self.target.flags)
             setup = replace(setup, datalayout=seed.datalayout, triple=seed.triple)
         seed = replace(seed, setup=setup, datalayout=setup.datalayout)
         edited = example(from_choices(partial(self._mutant, seed)), self._key(number))

@@ -1,5 +1,6 @@
 """Tells how far opt has changed a function, and so whether the case has tested the pass."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from miniopt.ir.reader import in_any_syntax, llvm_binding
 from miniopt.ir.structure import Matcher
 from optdiff.model.pipelines import parse
 
+_GLOBAL = re.compile(r'@"?((?<=")[^"]*|[-\w.$]+)')
 _PROCESSOR = re.compile(r'"(?:target-cpu|target-features|tune-cpu)"=')
 
 
@@ -39,6 +41,7 @@ class Changes:
         self._source, self._output = source, output
         self._as_they_are = Matcher(source, output)
         self._gone = source.globals.keys() - output.globals.keys()
+        self._doubtful: dict[Function, bool] = {}
         self._only_canonicalises = all(s.name in ("lcssa", "loop-simplify") for s in parse(passes))
 
     def of(self, name: str) -> Change:
@@ -48,24 +51,42 @@ class Changes:
         if self._as_they_are.same(before, after):
             is_merged = self._gone and any(item.name in self._gone for item in _mentioned(before))
             return Change.MERGED if is_merged else Change.NONE
-        may_be_canonical = (
-            not self._only_canonicalises
-            and _may_reach_loop(before)
-            and _operations(before) == _operations(after)
-        )
-        if may_be_canonical and self._canonical and self._canonical.same_named(name):
+        if self._may_be_canonical(before) and self._canonical and self._canonical.same_named(name):
             return Change.CANONICALISED
         return Change.TRANSFORMED
 
+    def _may_be_canonical(self, before: Function) -> bool:
+        if before not in self._doubtful:
+            after = self._output.function(before.name)
+            self._doubtful[before] = bool(
+                after
+                and not self._only_canonicalises
+                and _may_reach_loop(before)
+                and _operations(before) == _operations(after)
+                and not self._as_they_are.same(before, after)
+            )
+        return self._doubtful[before]
+
     @cached_property
     def _canonical(self) -> Matcher | None:
-        """Compares the two modules once the loops of both are in canonical form."""
-        texts = map(print_module, (self._source, self._output))
+        """Compares the doubtful functions once the loops of both sides are in canonical form."""
+        visible = (function for function in self._source.definitions if not function.is_local)
+        settled = {function.name for function in visible if not self._may_be_canonical(function)}
+        texts = (_printed_without(module, settled) for module in (self._source, self._output))
         try:
             source, output = (parse_module(in_any_syntax(_canonicalised, text)) for text in texts)
         except InvalidIR:  # a later release has printed what only it can read
             return None
         return Matcher(source, output)
+
+
+def _printed_without(module: Module, names: set[str]) -> str:
+    """Prints a module without the functions of these names, unless it cannot do without them."""
+    part = copy.copy(module)
+    part.globals = {k: item for k, item in module.globals.items() if k not in names or item.users}
+    text = print_module(part)
+    is_whole = names.difference(part.globals).isdisjoint(_GLOBAL.findall(text))
+    return text if is_whole else print_module(module)
 
 
 def _mentioned(function: Function) -> Iterator[Global]:

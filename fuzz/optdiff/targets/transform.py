@@ -137,6 +137,8 @@ def _passed(check: Refinement | str) -> bool:
 def _failures(verdict: Verdict, name: str, check: Refinement | str) -> list[Failure]:
     if isinstance(check, str):
         return [Failure(verdict, Kind.NEW_UB, name, f"@{name} cannot be called as before: {check}")]
+    if check.is_suspect:
+        return [Failure(verdict, Kind.WRONG_VALUE, name, check.note)]
     if (example := check.counterexample) is None:
         return []
     return [_failure(verdict, name, example, f"\n{check.coverage.describe()}.")]

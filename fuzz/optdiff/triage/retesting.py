@@ -69,6 +69,14 @@ class Retester:
         effort = self.effort or llref.FUZZ
         return replace(self, effort=replace(effort, exhaustive_bits=0, samples=0, solver_seconds=0))
 
+    @property
+    def unconfirming(self) -> Retester:
+        """Returns a retester that takes the JIT's word, and calls each mismatch a wrong value.
+
+        Its failures only propose cases, which the interpreter then has to confirm.
+        """
+        return replace(self, effort=replace(self.effort or llref.FUZZ, confirms=False))
+
     def seeing(self, one: Hit) -> Retester:
         """Returns a retester that reproduces the hit.
 

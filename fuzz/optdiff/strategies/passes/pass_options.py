@@ -91,10 +91,10 @@ FLAGS_BY_PASS: Mapping[str, tuple[tuple[str, ...], ...]] = {
     "loop-unroll": (
         _switch("unroll-runtime", 2),
         _switch("unroll-allow-partial", 3),
-        _values("unroll-count", 2, 3, 4, absent=5),
+        # opt refuses to have both.
+        _values("unroll-count", 2, 3, 4, absent=3) + _values("unroll-peel-count", 1, 2, absent=3),
         _values("unroll-runtime-epilog", "true", "false", absent=2),
         _switch("unroll-runtime-multi-exit", 3),
-        _values("unroll-peel-count", 1, 2, absent=10),
     ),
     "indvars": (_values("replexitval", "always", "noharduse", absent=3),),
     "irce": (_switch("irce-skip-profitability-checks", 1),),

@@ -28,8 +28,10 @@ def _draw_setup(choices: Choices, plain: Setup, dialect: Dialect, needs_triple: 
         needs_triple = needs_triple or bool(re.search(NEEDS_COSTS, plain.passes))
         machine = choices.pick([m for m in MACHINES if m.triple or not needs_triple])
     names = dict.fromkeys(step.name for step in parse(plain.passes))
-    drawn = [choices.pick(flag) for name in names for flag in FLAGS_BY_PASS.get(name, ())]
-    flags = [f for f in drawn if f and given.isdisjoint(flag_values([f])) and dialect.takes_flag(f)]
+    open_flags = (
+        f for name in names for f in FLAGS_BY_PASS.get(name, ()) if given.isdisjoint(flag_values(f))
+    )
+    flags = [flag for flag in map(choices.pick, open_flags) if flag and dialect.takes_flag(flag)]
     if given.isdisjoint(("mcpu", "mattr")):
         flags += filter(None, [choices.pick(machine.processors)])
     return Setup((*plain.arguments, *flags), (), machine.datalayout, machine.triple)

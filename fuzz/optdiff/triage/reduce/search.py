@@ -12,7 +12,7 @@ import llref
 from miniopt.ir import InvalidIR, Module, normalize, parse_module, print_module
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
-from optdiff.model.verdict import Failure, Kind, Outcome, Verdict
+from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Outcome, Verdict
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.canonical import read, size, weight
 from optdiff.triage.reduce.edits import CUTTING, POLISHING, SHRINKING, Edit, Phase, apply
@@ -28,6 +28,7 @@ _CHARACTERS_A_STEP = 3000
 _SHORTEST_ROUND = 12
 _LONGEST_ROUND = 96
 _WHOLE_MODULE = frozenset({Kind.CRASH, Kind.HANG, Kind.INVALID_IR})
+_ACCESS = re.compile(r"\b(?:load|store) ")
 _UNDEF = re.compile(r"(?<![-\w$.%@\"])undef\b(?!:)")
 
 _Place = tuple[int, int]
@@ -175,10 +176,26 @@ class Search:
         return _SHORTEST_ROUND, _LONGEST_ROUND
 
     def _failing(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
-        """Returns the candidates that meet the goal, lightest first."""
+        """Returns the candidates that meet the goal, or at least seem to, lightest first."""
+        if self._is_slow_to_confirm:
+            return sorted(self._suspects(candidates), key=lambda c: c.weight)
         self._judge([candidate.case for candidate in candidates], self.best.failure)
         failing = (c for c in candidates if self.goal.met_by(self._judged[c.case]))
         return sorted(failing, key=lambda c: c.weight)
+
+    @property
+    def _is_slow_to_confirm(self) -> bool:
+        """Whether the interpreter would take longer over a round than one more start of opt."""
+        has_inputs = self.best.failure.witness is not None and self.tester.target.transforms
+        is_plain = not (self.tester.baseline or self.tester.target.has_twin)
+        return has_inputs and is_plain and bool(_ACCESS.search(self.best.case.text))
+
+    def _suspects(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
+        """Returns the candidates on which the JIT alone finds a wrong result."""
+        cases, goal = [c.case for c in candidates], replace(self.goal, kinds=WRONG_RESULTS)
+        outcomes = self.tester.unconfirming.outcomes(cases, [self.best.failure]) if cases else []
+        self.budget.spent += _STEPS_FOR_A_START + len(cases)
+        return [c for c, outcome in zip(candidates, outcomes, strict=True) if goal.met_by(outcome)]
 
     def _first_breakdown(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         """Finds the first candidate on which opt breaks down as it should, by halving the round."""
