@@ -224,6 +224,15 @@ def test_the_magnitude_of_a_comparison_raises_no_alarm():
     assert check(source, target, declarations=LIBRARY).answer is Answer.INCONCLUSIVE
 
 
+def test_poison_that_decides_a_comparison_raises_no_alarm():
+    compared = "%r = call i32 @memcmp(ptr %a, ptr @hello, i64 1); %c = icmp slt i32 %r, 999"
+    source, target = (
+        f"i1 @f() {{ %a = alloca [1 x i8]; store i8 poison, ptr %a; {body} }}"
+        for body in ("ret i1 true", f"{compared}; ret i1 %c")
+    )
+    assert check(source, target, declarations=LIBRARY).answer is Answer.INCONCLUSIVE
+
+
 def test_a_failed_allocation_is_described():
     source, _, wrong = PAIRS["an allocation that stays may fail"]
     found = check(source, wrong, declarations=LIBRARY).counterexample

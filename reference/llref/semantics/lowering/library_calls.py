@@ -185,7 +185,7 @@ def lower_hook(cx: Context, name: str, arguments: Lanes) -> None:
         case "aligned":
             is_aligned = annotations.is_aligned(cx, arguments[0], cx.layout.align_of(PTR))
             cx.require(is_aligned, Status.UB, "the access is misaligned")
-        case "known" if cx.is_source:
+        case "known" | "decided" if cx.is_source or name == "decided":
             cx.emit(control.avoid_undefined, 0, arguments[0])
         case "exact":
             cx.require(arguments[0], Status.GAVE_UP, "the model only reads whole numbers")

@@ -8,6 +8,8 @@ declare void @llref.model.suggest(ptr, ptr) nounwind
 declare void @llref.model.readable(ptr, i64) nounwind
 ; The source's run ends without evidence if the byte is poison or undef. The target's goes on.
 declare void @llref.model.known(i8) nounwind
+; Either run ends without evidence if poison decided a result, since nothing says what that gives.
+declare void @llref.model.decided(i32) nounwind
 ; It is UB unless a pointer may be stored at this address.
 declare void @llref.model.aligned(ptr) nounwind
 ; Ends the run, without evidence, unless the model is exact on this input.
@@ -136,6 +138,7 @@ read:
   %next = add i64 %i, 1
   br label %test
 done:
+  call void @llref.model.decided(i32 %so.far)
   ret i32 %so.far
 }
 
