@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import tee
 
 from llref.semantics import describing
 from llref.semantics.bytewise import BytewiseInterpreter
@@ -21,6 +21,8 @@ from llref.semantics.program import MAX_WIDTH, Lowered
 from llref.semantics.world import World
 
 _MOST_WAYS = 32
+_LONG_WAYS, _ITERATIONS_A_WAY = 4, 128
+"""Only a few ways may be long. A choice that steers a loop has ways without end, each slow."""
 _SOLVER_SECONDS = 0.25
 _INDENT = " " * len("input:  ")
 RunTarget = Callable[[Interpreter], Interpreter]
@@ -161,9 +163,9 @@ def _refuted_ways(
 ) -> list[tuple[Interpreter, Interpreter]]:
     """Gives both runs for each way of the source's, or none unless the target fails on all."""
     runs: list[tuple[Interpreter, Interpreter]] = []
-    most = max(_MOST_WAYS, 2 << widest)
-    for source in islice(every_way(lowered, assignment, fuel, widest, world), most):
-        if source.status is not Status.RETURNED or source.doubts:
+    ways, ahead = tee(_within_limits(every_way(lowered, assignment, fuel, widest, world), widest))
+    for source in ways:
+        if source is None:
             return []
         if widest and len(runs) == 1 and count_of_ways(source) >= 2 * most:
             return []  # it would run out of ways before it could tell
@@ -174,7 +176,22 @@ def _refuted_ways(
         if not _is_wrong(target := runs[0][1] if is_settled else run_target(source)):
             return []
         runs.append((source, target))
-    return runs if len(runs) < most else []
+        # Before a slow target runs again, make sure that the source's ways can all be covered.
+        if target.iterations > _ITERATIONS_A_WAY and None in ahead:
+            return []
+    return runs
+
+
+def _within_limits(ways: Iterator[Interpreter], widest: int) -> Iterator[Interpreter | None]:
+    """Yields the ways, and ends with None if one is no evidence or they take too long to cover."""
+    most, iterations = max(_MOST_WAYS, 2 << widest), 0
+    for count, way in enumerate(ways, 1):
+        iterations += way.iterations
+        is_too_long = count > _LONG_WAYS and iterations > most * _ITERATIONS_A_WAY
+        if way.status is not Status.RETURNED or way.doubts or count == most or is_too_long:
+            yield None
+            return
+        yield way
 
 
 def _keep_objects_alive(source: Interpreter) -> None:
