@@ -167,8 +167,6 @@ def _refuted_ways(
     for source in ways:
         if source is None:
             return []
-        if widest and len(runs) == 1 and count_of_ways(source) >= 2 * most:
-            return []  # it would run out of ways before it could tell
         if world is not None:
             _keep_objects_alive(source)
         # A target that has no world to replay, and does not return, does so against every way.
@@ -188,7 +186,8 @@ def _within_limits(ways: Iterator[Interpreter], widest: int) -> Iterator[Interpr
     for count, way in enumerate(ways, 1):
         iterations += way.iterations
         is_too_long = count > _LONG_WAYS and iterations > most * _ITERATIONS_A_WAY
-        if way.status is not Status.RETURNED or way.doubts or count == most or is_too_long:
+        is_too_many = count == most or (widest and count == 2 and count_of_ways(way) >= 2 * most)
+        if way.status is not Status.RETURNED or way.doubts or is_too_many or is_too_long:
             yield None
             return
         yield way
