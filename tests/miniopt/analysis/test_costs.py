@@ -132,6 +132,29 @@ def test_costs_are_opts(machine):
     assert not wrong, "\n".join(map(str, wrong))
 
 
+@pytest.mark.parametrize("triple", ["aarch64", "x86_64"])
+def test_latencies_of_common_vector_instructions_are_opts(triple):
+    functions = []
+    for number, t in enumerate(("<8 x i16>", "<4 x i32>", "<8 x i32>", "<2 x i64>", "<4 x float>")):
+        x = f"{t} %x"
+        opcodes = ("fmul", "fdiv", "fcmp one") if "float" in t else ("mul", "lshr", "icmp ult")
+        lines = [f"{opcode} {x}, %y" for opcode in opcodes]
+        lines += [f"extractelement {x}, i64 {index}" for index in (0, 1, "%i")]
+        lines += [f"select i1 %c, {x}, {t} %y", "ret void"]
+        body = "\n".join(lines)
+        functions.append(f"define void @f{number}({x}, {t} %y, i1 %c, i64 %i) {{\n{body}\n}}")
+    text = f'target triple = "{triple}"\n' + "\n".join(functions)
+    arguments = ["-passes=print<cost-model>", "-cost-kind=latency", "-disable-output"]
+    printed = find_opt("22").run(arguments, text).stderr
+    ours = [
+        (str(CostModel(function).cost(instruction).latency), print_instruction(instruction)[:60])
+        for function in load_module(text).definitions
+        for instruction in function.instructions()
+    ]
+    theirs = re.findall(r"cost of (\d+)", printed)
+    assert [row for row, cost in zip(ours, theirs, strict=True) if row[0] != cost] == []
+
+
 def test_unknown_cpu_is_named_with_the_known_ones():
     with pytest.raises(UsageError, match=r"unknown CPU 'z80' for aarch64; known: .*neoverse-v2"):
         find_processor("aarch64-linux-gnu", "z80")
