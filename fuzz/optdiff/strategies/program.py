@@ -37,7 +37,7 @@ from optdiff.strategies.statements.functions import close_function, open_functio
 
 
 def _bulk_memory(e: Emitter) -> None:
-    if e.room >= _NEST_SIZE and not e.loops and e.choices.chance(0.3):
+    if e.room >= _NEST_SIZE and not e.loops and e.choices.chance(0.15):
         loop_nest(e, nest_shapes.BULK)
     else:
         memory.transfer(e)

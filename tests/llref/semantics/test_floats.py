@@ -50,6 +50,7 @@ def body(code, header=HEADER):
         ("%r = fadd float %x, -0.0", "ret float %x", HOLDS),
         ("%r = fadd float %x, 0.0", "ret float %x", FAILS),
         ("%r = fadd nsz float %x, 0.0", "ret float %x", HOLDS),
+        ("%r = call float @llvm.fabs(float %x)", "%r = call nsz float @llvm.fabs(float %x)", HOLDS),
         ("%r = fadd float %x, %y", "%r = fadd nsz float %x, %y", FAILS),
         ("%z = fmul nsz float %x, %y; %r = fadd float %z, 0.0", "%r = fmul nsz float %x, %y", FAILS),
         ("%z = fmul nsz float %x, 0.0; %r = fdiv float 1.0, %z", "%z = fmul float %x, -0.0; %r = fdiv float 1.0, %z", HOLDS),

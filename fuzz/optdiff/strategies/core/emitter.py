@@ -76,9 +76,7 @@ class Emitter(Builder):
         return self.one_of(self._integers(True), sure) or self.scope[0]
 
     def _integers(self, with_vectors: bool) -> list[Val]:
-        found = self.scope
-        if self.style.other_types:
-            found = [v for v in found if v.width and (with_vectors or not v.type.lanes)]
+        found = [v for v in self.scope if v.width and (with_vectors or not v.type.lanes)]
         return found if 1 in self.style.widths else [v for v in found if v.width > 1] or found
 
     def anything(self, sure: bool = False) -> Val:

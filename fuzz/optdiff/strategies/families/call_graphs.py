@@ -1,13 +1,12 @@
 """Functions that call one another: recursion, near duplicates, and calls through pointers."""
 
-import re
 from dataclasses import replace
 
 from miniopt.ir.dialect import Pointers
-from optdiff.strategies.core.choices import Choices
 from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Signature, Val
 from optdiff.strategies.core.types import Kind
+from optdiff.strategies.families.near_copies import slightly_changed
 from optdiff.strategies.statements import calls, floats, integers
 from optdiff.strategies.statements.branches import branch_condition
 from optdiff.strategies.statements.functions import finish_function
@@ -15,19 +14,6 @@ from optdiff.strategies.statements.functions import finish_function
 _MAX_DEPTH = 7  # one less than a power of two, as it is a mask
 _MAX_FUNCTIONS = 4
 _ACCUMULATING = ("add", "add", "mul", "xor", "or", "and", "sub", "shl", "umax")
-_DIFFERENCES = (
-    (r" (?:nuw|nsw|exact|disjoint|nneg|samesign|inbounds|nnan|ninf|nsz|volatile)(?= )", ""),
-    (r"= (add|sub|mul|shl) (?=[i<])", r"= \1 nsw "),
-    (r" (?:range|nofpclass)\([^)]*\)", ""),
-    (r", !(?:range|noundef) !\{[^}]*\}", ""),
-    (r"(= load .*, align \d+)$", r"\1, !noundef !{}"),
-    (r"(= (?:add|and|or|xor|mul) .*, -?\d*)\d$", r"\g<1>1"),
-    (r"(icmp (?:samesign )?)s(?=[lg])", r"\1u"),
-    (r"= zext (?:nneg )?", "= sext "),
-    (r"= call ", "= notail call "),
-    (r"(load .*, align )\d+", r"\g<1>1"),
-)
-"""Each row is a pattern in a function's text and a replacement that leaves the function valid."""
 
 
 def _has_room(e: Emitter) -> bool:
@@ -70,7 +56,7 @@ def recursion(e: Emitter) -> None:
     callee = name
     if choices.chance(0.2):
         callee = f"{name}.mutual"
-        copy = _changed(choices, text).replace(f"@{name}(", f"@{callee}(")
+        copy = slightly_changed(choices, text).replace(f"@{name}(", f"@{callee}(")
         e.unit.definitions.append(copy.replace(f"@{name}.next(", f"@{name}("))
     e.unit.definitions.append(text.replace(f"@{name}.next(", f"@{callee}("))
     calls.call_helper(e, helper)
@@ -88,19 +74,6 @@ def _after_call(e: Emitter, result: Val, other: Val) -> Val:
     return integers.operate(e, choices.pick(_ACCUMULATING), *operands)
 
 
-def _changed(choices: Choices, text: str) -> str:
-    """Makes one small change to a function's text, if any of `_DIFFERENCES` applies."""
-    sites = [
-        (found, replacement)
-        for pattern, replacement in _DIFFERENCES
-        for found in re.finditer(pattern, text, re.MULTILINE)
-    ]
-    if not sites:
-        return text
-    found, replacement = choices.pick(sites)
-    return text[: found.start()] + found.expand(replacement) + text[found.end() :]
-
-
 def _similar_helpers(e: Emitter) -> list[Signature]:
     """Adds two or three functions of one signature, which are equal or differ in one place."""
     choices = e.choices
@@ -108,7 +81,7 @@ def _similar_helpers(e: Emitter) -> list[Signature]:
     original, name = e.unit.definitions[-1], helpers[0].name
     for index in range(choices.pick((1, 1, 2))):
         helpers.append(replace(helpers[0], name=f"{name}.{index}"))
-        text = _changed(choices, original) if choices.chance(0.5) else original
+        text = slightly_changed(choices, original) if choices.chance(0.5) else original
         e.unit.definitions.append(text.replace(f"@{name}(", f"@{helpers[-1].name}("))
     return helpers
 
@@ -143,3 +116,18 @@ def by_reference(e: Emitter) -> None:
         helper = calls.new_helper(e, pointer_chance=1)
         for _ in range(e.choices.between(1, 2)):
             calls.call_helper(e, helper)
+
+
+def call_after_join(e: Emitter) -> None:
+    """Emits a call whose arguments depend on the path that led to it."""
+    if _has_room(e):
+        helper = calls.new_helper(e, pointer_chance=0)
+        then, join = e.label("then"), e.label("join")
+        starts = [e.operand(type) for type in helper.parameters]
+        e.branch(branch_condition(e), then, join)
+        e.enter(then)
+        e.jump(join)
+        e.enter(join)
+        for start in starts:
+            e.phi(start).set(then, e.constant(start.type))
+        calls.call_helper(e, helper)

@@ -217,10 +217,10 @@ class Body:
         array = self._array(value.type, writes=True)
         self.e.store(value, self.address(array), array.align)
 
-    def statement(self) -> None:
+    def statement(self, step: Step | None = None) -> None:
         e, choices = self.e, self.e.choices
         type = choices.pick(self._types)
-        match choices.pick(self._shape.steps):
+        match step or choices.pick(self._shape.steps):
             case Step.FILL:
                 zeros = e.constant(type, 0 if type.kind is Kind.FLOAT else choices.pick((0, -1)))
                 self.assign(zeros if choices.chance(0.6) else self.invariant(type))

@@ -19,16 +19,11 @@ from optdiff.strategies.core.emitter import Emitter
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.core.types import integer
 from optdiff.strategies.families.loop_bodies import Body, Level
-from optdiff.strategies.families.nest_shapes import ANY, NestShape
+from optdiff.strategies.families.nest_shapes import ANY, NestShape, Step
 from optdiff.strategies.families.recurrences import Recurrence, draw_recurrence
 from optdiff.strategies.statements.expressions import plain_input
 from optdiff.strategies.statements.loops import Counter, loop
 
-_TRIP_LIMITS = {1: ((32,), (32,), (64,)), 2: ((4, 8), (4, 16), (8, 8), (8, 4)), 3: ((4, 4, 4),)}
-"""The most iterations at each level, by the nest's depth. Each is a power of two.
-
-A vector body takes 4 to 32 iterations at a time, and the oracle pays for each of them.
-"""
 _OVERSHOOT = 3  # how far past its limit a counter may get, by its start and its last step
 
 
@@ -42,7 +37,7 @@ class _Nest:
     def __init__(self, e: Emitter, shape: NestShape) -> None:
         choices = e.choices
         self._e, self._shape = e, shape
-        self._limits = choices.pick(_TRIP_LIMITS[choices.pick(shape.depths)])
+        self._limits = choices.pick(shape.trip_limits)
         self._width = choices.pick(shape.widths)
         self._counters = [self._draw_counter(limit) for limit in self._limits]
         self._body = Body(e, shape, tuple(limit + _OVERSHOOT for limit in self._limits))
@@ -157,8 +152,11 @@ class _Nest:
         pairs = list(zip(carried, phis, strict=True))
         operands = [phi for recurrence, phi in pairs if recurrence.is_operand]
         body.operands += operands
-        for _ in range(steps):
-            body.statement()
+        kinds: list[Step | None] = [None] * steps
+        for step in self._shape.required:
+            kinds.insert(e.choices.below(len(kinds) + 1), step)
+        for kind in kinds:
+            body.statement(kind)
             if not e.choices.chance(self._shape.shared_operands):
                 body.operands[:] = [v for v in body.operands if v in operands or not v.used]
         updates = [recurrence.update(phi) for recurrence, phi in pairs]

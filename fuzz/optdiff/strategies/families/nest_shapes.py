@@ -21,6 +21,8 @@ class Step(Enum):
     """It is any statement of the general generator."""
 
 
+# The oracle pays for every iteration of every input.
+_SINGLE, _DOUBLE, _TRIPLE = ((8,), (8,), (16,)), ((4, 4), (4, 4), (4, 8)), ((2, 4, 4), (4, 2, 4))
 _USUAL = (Step.ASSIGN,) * 9 + (Step.CONDITIONAL,) * 3 + (Step.GROUP,) * 2
 
 
@@ -28,11 +30,14 @@ _USUAL = (Step.ASSIGN,) * 9 + (Step.CONDITIONAL,) * 3 + (Step.GROUP,) * 2
 class NestShape:
     """In a tuple to pick from, repeat an entry to give it weight."""
 
-    depths: tuple[int, ...] = (1, 1, 1, 2, 2, 3)
+    trip_limits: tuple[tuple[int, ...], ...] = (*_SINGLE, *_DOUBLE, *_TRIPLE)
+    """Each gives a nest's depth, and the most iterations at each level as a power of two."""
     adjacent: tuple[int, ...] = (1, 1, 1, 2)
     """How many loops follow one another, mostly with the same counter."""
     steps: tuple[Step, ...] = (*_USUAL, *Step)
     step_counts: tuple[int, ...] = (1, 1, 1, 2, 2, 3, 0)
+    required: tuple[Step, ...] = ()
+    """Each innermost loop has these statements too, anywhere among the others."""
     recurrences: tuple[int, ...] = (0, 0, 0, 1, 1, 2)
     """How many values the innermost loop carries. It has one at least if it has no statement."""
     reductions: float = 0.15
@@ -67,7 +72,8 @@ class NestShape:
 
 ANY = NestShape()
 VECTORIZABLE = NestShape(
-    depths=(1,) * 9 + (2,),
+    # A vector body takes 4 to 32 iterations at a time.
+    trip_limits=((32,),) * 8 + ((64,),) * 2 + ((2, 16),),
     adjacent=(1,),
     steps=(*_USUAL * 2, Step.RECURSIVE, Step.ANY, Step.FILL),
     step_counts=(1, 1, 1, 2, 0, 0),
@@ -79,7 +85,7 @@ SEARCH = replace(
     VECTORIZABLE, steps=(Step.EXIT,), step_counts=(1,), recurrences=(0, 0, 0, 1), symbolic=0.2
 )
 PERFECT = NestShape(
-    depths=(2, 2, 2, 3),
+    trip_limits=(*_DOUBLE * 2, *_TRIPLE),
     adjacent=(1,),
     steps=(Step.ASSIGN,) * 7 + (Step.RECURSIVE,) * 2 + (Step.CONDITIONAL, Step.COPY),
     step_counts=(1, 1, 1, 2),
@@ -109,7 +115,7 @@ FLAT = replace(
 )
 ADJACENT = replace(
     PERFECT,
-    depths=(1, 1, 1, 2),
+    trip_limits=(*_SINGLE * 3, *_DOUBLE),
     adjacent=(2, 2, 2, 3),
     transposed=0.1,
     step_counts=(1, 1, 2),
@@ -117,10 +123,10 @@ ADJACENT = replace(
 )
 SEPARABLE = replace(
     VECTORIZABLE,
-    steps=(Step.ASSIGN, Step.COPY, Step.RECURSIVE) * 3
-    + (Step.RECURSIVE,) * 3
-    + (Step.CONDITIONAL,),
-    step_counts=(2, 2, 3, 3, 4),
+    trip_limits=(*_SINGLE * 3, (2, 8)),
+    steps=(Step.ASSIGN, Step.COPY) * 3 + (Step.RECURSIVE, Step.RECURSIVE, Step.CONDITIONAL),
+    step_counts=(1, 1, 2, 2, 3),
+    required=(Step.RECURSIVE,),
     recurrences=(0, 0, 0, 1),
     dependence=0.03,
     odd_subscript=0.03,
@@ -131,8 +137,8 @@ SEPARABLE = replace(
 )
 BULK = replace(
     ANY,
-    depths=(1, 1, 1, 2),
-    steps=(Step.FILL,) * 4 + (Step.COPY,) * 4 + (Step.ASSIGN, Step.GROUP, Step.CONDITIONAL),
+    trip_limits=(*_SINGLE * 3, *_DOUBLE),
+    steps=(Step.FILL,) * 6 + (Step.COPY,) * 6 + (Step.ASSIGN, Step.GROUP, Step.CONDITIONAL),
     step_counts=(1, 1, 2),
     recurrences=(0, 0, 0, 1),
     overlap=0.1,
@@ -141,4 +147,5 @@ BULK = replace(
     odd_counter=0.2,
     transposed=0.1,
     flat=0.4,
+    widths=PERFECT.widths,
 )

@@ -13,7 +13,10 @@ from optdiff.strategies.families.inductions import related_inductions
 from optdiff.strategies.families.lanes import straight_lanes
 from optdiff.strategies.families.linear_facts import linear_facts
 from optdiff.strategies.families.loop_nests import loop_nest
+from optdiff.strategies.families.near_copies import similar_arms
 from optdiff.strategies.families.state_machines import state_machine
+from optdiff.strategies.statements.branches import unused_code
+from optdiff.strategies.statements.floats import whole_numbers
 
 F = Feature
 _STORAGE = (F.MEMORY, F.GLOBALS, F.POINTER_ARGUMENTS)
@@ -83,6 +86,7 @@ _CALLS = replace(
     weights={**EVERYTHING.weights, F.HELPERS: 8, F.GLOBALS: 4, F.DECLARED_CALLS: 4},
     always=frozenset({F.HELPERS}),
     annotation_chance=0.5,
+    function_attributes=("", "", "norecurse", "mustprogress nounwind", "optsize"),
     loop_chance=0.3,
 )
 
@@ -115,6 +119,24 @@ _ANY_NEST, _VECTORIZABLE = _nests(nest_shapes.ANY), _nests(nest_shapes.VECTORIZA
 _PERFECT, _BULK = _nests(nest_shapes.PERFECT), _nests(nest_shapes.BULK)
 _SEPARABLE = _nests(nest_shapes.SEPARABLE)
 _LANES = _around(_NUMERIC, straight_lanes, size=3)
+_SIMILAR_ARMS = _around(_MEMORY, similar_arms, similar_arms)
+_UNUSED = _around(EVERYTHING, unused_code, unused_code, size=24)
+_WHOLE_NUMBERS = replace(
+    _around(_NUMERIC, whole_numbers, whole_numbers), always=frozenset({F.FLOATS})
+)
+_DIVISIONS = replace(
+    _PATHS,
+    weights={**_PATHS.weights, F.DIVISION: 20, F.ECHOES: 30, F.VECTORS: 1},
+    always=frozenset({F.DIVISION, F.ECHOES}),
+)
+_COPIES = replace(
+    _MEMORY,
+    weights={**dict.fromkeys(_STORAGE, 4), F.BULK_MEMORY: 24, F.DECLARED_CALLS: 4, F.BRANCHES: 2}
+    | {F.AGGREGATES: 2, F.POINTERS: 2, F.TABLES: 1},
+    always=frozenset({F.BULK_MEMORY}),
+    size=(12, 30),
+    loop_chance=0,
+)
 _INDUCTIONS = _around(_LOOPS, related_inductions)
 _STATES = _around(_PATHS, state_machine)
 _FACTS = replace(_around(_PATHS, linear_facts, linear_facts), widths=(4, 8, 8, 16, 32, 32, 64, 64))
@@ -122,6 +144,7 @@ _RECURSION = _around(_CALLS, call_graphs.recursion)
 _DUPLICATES = _around(_CALLS, call_graphs.near_duplicates)
 _INDIRECT = _around(_CALLS, call_graphs.indirect_call)
 _BY_REFERENCE = _around(_CALLS, call_graphs.by_reference)
+_SPLITTABLE = _around(_CALLS, call_graphs.call_after_join)
 _STRINGS = _around(_MEMORY, library_calls.string_call, library_calls.string_call)
 _HEAP = _around(_MEMORY, library_calls.heap_block, size=24)
 _CALL_GRAPHS = (_CALLS, _CALLS, _CALLS, _RECURSION, _BY_REFERENCE, _INDIRECT, _DUPLICATES)
@@ -134,15 +157,20 @@ _PROFILES_BY_PASS: Mapping[str, tuple[Profile, ...]] = {
     r"loop-fus": (_nests(nest_shapes.ADJACENT),) * 3,
     r"loop-flatten": (_nests(nest_shapes.FLAT),) * 3,
     r"loop-(?:distribute|load-elim|versioning)": (_SEPARABLE,) * 3,
-    r"loop-idiom": (_BULK, _BULK, _BULK, _LOOPS),
+    r"loop-idiom": (*(_BULK,) * 7, _LOOPS),
     r"dfa-": (_STATES,) * 3,
     r"tailcall": (_RECURSION,) * 3,
-    r"mergefunc|merge-func|constmerge": (_DUPLICATES, _DUPLICATES, _INDIRECT),
+    r"mergefunc|merge-func": (_DUPLICATES, _DUPLICATES, _INDIRECT),
     r"argpromotion": (_BY_REFERENCE,) * 3,
     r"called-value|jump-table": (_INDIRECT,),
     r"expect|constant-intrinsics|from-assumptions|assume": (_HINTS,),
-    r"inferattrs|libcalls|memcmp": (_STRINGS, _STRINGS, _HEAP),
-    r"float2int": (_FLOAT_ALGEBRA,),
+    r"inferattrs|libcalls|memcmp|constmerge": (_STRINGS, _STRINGS, _HEAP),
+    r"float2int": (_WHOLE_NUMBERS,) * 2,
+    r"div-rem": (_DIVISIONS,) * 3,
+    r"dce|loop-deletion": (_UNUSED,),
+    r"memcpyopt|dse": (_COPIES,) * 4,
+    r"mldst|simplifycfg|gvn-|cse": (_SIMILAR_ARMS,) * 3,
+    r"callsite": (_SPLITTABLE,) * 5,
     r"constraint|correlated|sccp": (_FACTS, _FACTS),
     r"instcombine|instsimplify": (*(_PEEPHOLES,) * 2, *(_FLOAT_ALGEBRA,) * 3, _SHUFFLES, _STRINGS),
     r"instcombine|instsimplify|reassociate|bdce|div-rem|slsr|codegenprepare|gvn|cse": (_PEEPHOLES,)
@@ -152,7 +180,7 @@ _PROFILES_BY_PASS: Mapping[str, tuple[Profile, ...]] = {
     r"|switch\b|specul|cfg|chr": (_PATHS, _PATHS, _PATHS, _STATES),
     r"loop-(?:rot|red|del|simp|inst|bound|pred|sink|term|unroll(?!-and)|unswitch)|indvars|licm"
     r"|irce|lcssa": (_LOOPS, _LOOPS, _INDUCTIONS, _INDUCTIONS, _ANY_NEST),
-    r"sroa|mem2reg|memcpy|dse|gvn|licm|mldst|gep|alignment": (_MEMORY, _MEMORY, _MEMORY, _HEAP),
+    r"sroa|mem2reg|memcpy|dse|gvn|licm|gep|infer-align": (_MEMORY, _MEMORY, _MEMORY, _HEAP),
     r"inlin|ipsccp|attr|deadarg|global|callsite|splitting": _CALL_GRAPHS,
 }
 """This maps a pattern of pass names to the profiles that suit those passes, by weight."""

@@ -146,3 +146,11 @@ def dead_block(e: Emitter) -> None:
     e.jump(join)
     e.enter(join)
     e.merge()
+
+
+def unused_code(e: Emitter) -> None:
+    """Emits statements whose results nothing uses. Only their side effects must stay."""
+    mark = len(e.scope)
+    e.statements(e.choices.between(1, 4))
+    for value in e.scope[mark:]:
+        value.used = True

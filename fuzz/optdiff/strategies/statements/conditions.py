@@ -42,7 +42,7 @@ def compare(e: Emitter, sure: bool = False, lanes: int = 0) -> Val:
 
 
 def _comparable(e: Emitter, sure: bool, lanes: int) -> Val:
-    if not lanes and not e.style.other_types:
+    if not (lanes or e.style.other_types):
         return e.value(0, sure)
     default = integer(e.width(), lanes)
     return e.such_that(lambda type: type.lanes == lanes and type.bits > 1, default, sure)

@@ -36,6 +36,9 @@ def repeated_operation(e: Emitter) -> Val:
     if name in floats.SIBLINGS:
         name = choices.pick(floats.SIBLINGS[name]) if kind > 5 else name
         return floats.operate(e, name, *(operands[::-1] if kind == 3 else operands))
+    if name in DIVISIONS and kind % 2:  # its divisor is safe already
+        name = choices.pick(DIVISIONS)
+        return e.binary(name, operands[0], operands[1], e.flags(name))
     if kind < 4:
         if kind == 3:
             operands = operands[::-1]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from optdiff.strategies.core.conversions import splat
 from optdiff.strategies.core.emitter import Emitter
+from optdiff.strategies.core.features import Feature
 from optdiff.strategies.core.ir_text import Val
 from optdiff.strategies.core.types import DOUBLE, FLOAT, HALF, Kind, Type, integer, vector
 from optdiff.strategies.statements import conditions, floats, integers, vectors
@@ -167,7 +168,8 @@ class Grammar:
 
     def _cast(self, rule: str, type: Type, depth: int) -> Val:
         e, choices = self._e, self._e.choices
-        source = self._other(type, Kind.FLOAT if rule == "from float" else Kind.INTEGER)
+        is_from_float = rule == "from float" and Feature.FLOATS in e.style.features
+        source = self._other(type, Kind.FLOAT if is_from_float else Kind.INTEGER)
         if rule == "from condition":
             source, depth = integer(1, type.lanes), max(depth, 1)
         elif source.kind is type.kind and source.bits == type.bits:

@@ -120,7 +120,9 @@ def any_float(e: Emitter, sure: bool = False) -> Val:
 
 def statement(e: Emitter) -> Val:
     choices, first = e.choices, any_float(e)
-    match choices.below(12):
+    match choices.below(13):
+        case 12:
+            return whole_numbers(e)
         case 0:
             return cast(e, first, other_format(e, first.type))
         case 1:
@@ -134,3 +136,20 @@ def statement(e: Emitter) -> Val:
     family = choices.pick((ARITHMETIC,) * 5 + (EXTREMES, SIGNS) * 2 + (ROUNDINGS, FUSED))
     operands = [first, *(e.partner(first) for _ in range(arity(family[0]) - 1))]
     return operate(e, choices.pick(family), *(operands[::-1] if choices.chance(0.2) else operands))
+
+
+def whole_numbers(e: Emitter) -> Val:
+    """Computes with floats that come from integers, and turns the result into an integer again."""
+    choices, type = e.choices, any_float(e).type.element
+
+    def term(depth: int) -> Val:
+        if depth:
+            name = choices.pick(("fadd", "fsub", "fmul", "fneg"))
+            return operate(e, name, *(term(choices.below(depth)) for _ in range(arity(name))))
+        if choices.chance(0.3):
+            return e.constant(type, e.constant(e.width()).literal)
+        return cast(e, e.value(), type, choices.pick(("sitofp", "uitofp")))
+
+    if choices.chance(0.3):
+        return compare(e, term(1), term(choices.below(2)))
+    return cast(e, term(2), integer(e.width()), choices.pick(("fptosi", "fptoui")))

@@ -20,4 +20,4 @@ def statement(e: Emitter) -> None:
             )
             bundle = f'"{kind}"(ptr {region.pointer}, i64 {amount})'
             e.effect(f"call {e.declare('llvm.assume', 'void', 'i1')}(i1 true) [ {bundle} ]")
-            memory.load(e, region)
+            e.load(region.element, region.pointer, align=1)

@@ -126,7 +126,16 @@ def flagged_result(cx: Context, instruction: Instruction, registers: Lanes) -> L
         isinstance(instruction, CallBase) and _PICKING.match(instruction.callee.name)
     ):
         terms &= ~REWRITABLE
+    if not (cx.is_source or _only_passes_on(instruction)):
+        terms &= ~NO_SIGNED_ZEROS  # see `flagged_operands`
     return _constrained(cx, instruction.type, registers, terms) if registers else registers
+
+
+def _only_passes_on(instruction: Instruction) -> bool:
+    """Whether the flags of an instruction bear on its result alone."""
+    if isinstance(instruction, CallBase):
+        return not instruction.callee.name.startswith("llvm.")
+    return instruction.opcode in ("select", "phi", "load")
 
 
 def flagged_operands(
@@ -136,9 +145,16 @@ def flagged_operands(
     values: Sequence[Value],
     given: Sequence[Lanes],
 ) -> list[Lanes]:
-    """Applies fast-math flags to operands. Only two operations can tell the sign of a zero."""
+    """Applies fast-math flags to operands.
+
+    By the LangRef of LLVM 22, `nsz` frees the sign of a zero operand and of a zero result. Later
+    releases free only an operand's, as 22 already assumes. The source gets the wider meaning and
+    the target the narrower. With the result free, only two operations can tell an operand's sign.
+    """
     terms = _terms(cx, instruction)
-    masks = [Class.ALL, Class.ALL | NO_SIGNED_ZEROS * (name in ("fdiv", "copysign")), Class.ALL]
+    either = Class.ALL | NO_SIGNED_ZEROS
+    masks = [Class.ALL, either if name in ("fdiv", "copysign") else Class.ALL, Class.ALL]
+    masks = masks if cx.is_source else [either] * len(masks)
     return [
         _constrained(cx, value.type, registers, terms & mask)
         for value, registers, mask in zip(values, given, masks, strict=False)
