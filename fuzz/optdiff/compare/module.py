@@ -22,7 +22,7 @@ from optdiff.model.case import Case
 from optdiff.model.stopwatch import Stopwatch
 from optdiff.model.verdict import Failure, Judgement, Kind, Outcome, Verdict, outcome_of
 from optdiff.targets.target import Target
-from optdiff.targets.trial import InvalidOutput, Output, Trial
+from optdiff.targets.trial import InvalidOutput, Output, Trial, Watch
 
 if TYPE_CHECKING:
     from llref import Effort, Input
@@ -53,6 +53,7 @@ class Comparer:
     stopwatch: Stopwatch = field(default_factory=Stopwatch, compare=False)
     failures_only: bool = field(default=False, kw_only=True)
     """Whether only failures are of interest, so that an unchanged function need not be executed."""
+    watch: Watch = field(default_factory=Watch, kw_only=True, compare=False)
 
     def run_opt(self, case: Case) -> OptRun:
         with self.stopwatch.stage("opt"):
@@ -118,7 +119,7 @@ def compare_module(
     trial = Trial(
         case.setup, comparer.opt, source, upstream, None, effort, hints, alone, comparer.stopwatch
     )
-    trial = replace(trial, failures_only=comparer.failures_only)
+    trial = replace(trial, failures_only=comparer.failures_only, watch=comparer.watch)
     result = ModuleResult(failures=broken, trial=trial, text=text)
     if not target.has_twin or (target.transforms and not comparer.twin):
         return result if broken else _judged(target, result, trial)
@@ -186,7 +187,7 @@ def _judged(target: Target, result: ModuleResult, trial: Trial) -> ModuleResult:
     """Gives the result the target's judgements, or else a failure for the twin's invalid IR."""
     with trial.stopwatch.stage("compare"):
         try:
-            return replace(result, judgements=list(target.compare(trial)))
+            return replace(result, judgements=list(map(trial.watch.judged, target.compare(trial))))
         except InvalidOutput as error:
             invalid = Failure(Verdict.IMPL_BUG, Kind.INVALID_IR, "", str(error))
             return replace(result, failures=[*result.failures, invalid])

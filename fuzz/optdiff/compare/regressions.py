@@ -19,6 +19,7 @@ from optdiff.compare.outputs import opt_output
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import Failure, Judgement, Kind, Verdict, witnesses
+from optdiff.targets.trial import Watch
 
 if TYPE_CHECKING:
     from llref import Input
@@ -95,7 +96,7 @@ def _judge_again(
     is_transform = comparer.target.transforms  # an analysis's output speaks of all functions
     source = parse_module(excerpt(result.text, functions)) if is_transform else first.source
     hints = [*witnesses(f for f in like if f.function in functions), *first.hints]
-    trial = replace(first, source=source, twin=None, hints=hints)
+    trial = replace(first, source=source, twin=None, hints=hints, watch=Watch())
     trial = replace(trial, baseline=baseline, baseline_printed=baseline_printed)
     with comparer.stopwatch.stage("compare"):
         return {judgement.function: judgement for judgement in comparer.target.compare(trial)}

@@ -32,7 +32,7 @@ class TransformTarget(Target):
 
     def compare(self, trial: Trial) -> Iterator[Judgement]:
         comparison = Comparison(trial)
-        for function in observed(trial):
+        for function in trial.watch.select(observed(trial)):
             yield comparison.judge(function)
 
 
@@ -112,7 +112,7 @@ class Comparison:
             return "the function is no longer defined"
         if result.function_type is not source.function_type:
             return f"its type changed from {source.function_type} to {result.function_type}"
-        effort = self._trial.effort
+        effort = self._trial.watch.effort(self._trial.effort)
         if result is source and self._trial.failures_only:
             return llref.Refinement(llref.Answer.INCONCLUSIVE, note="it was not executed")
         if is_idle and not (self._trial.alone or effort.rounds):

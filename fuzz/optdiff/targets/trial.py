@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from llref.upstream import Opt
 from miniopt.context import Remark
-from miniopt.ir import Module, normalize, print_module
+from miniopt.ir import Function, Module, normalize, print_module
 from optdiff.model.setup import Setup
 from optdiff.model.stopwatch import Stopwatch
+from optdiff.model.verdict import Judgement
 
 if TYPE_CHECKING:
     from llref import Effort, Input
@@ -65,6 +66,22 @@ def _problem_of(module: Module) -> str:
     return ""
 
 
+class Watch:
+    """A watch follows a comparison function by function. This one leaves it as it is."""
+
+    def select(self, functions: list[Function]) -> list[Function]:
+        """Returns those of a transform's functions that are to be judged."""
+        return functions
+
+    def effort(self, usual: Effort) -> Effort:
+        """Returns the effort for the function that is being judged."""
+        return usual
+
+    def judged(self, judgement: Judgement) -> Judgement:
+        """Hears of a function's result as soon as it is there, and may add to its note."""
+        return judgement
+
+
 @dataclass(frozen=True)
 class Trial:
     """A trial is one module with the outputs of both sides.
@@ -94,3 +111,4 @@ class Trial:
     """What another build printed for an analysis, which is to be used in the same way."""
     failures_only: bool = False
     """Whether only failures are of interest, so that an unchanged function need not be executed."""
+    watch: Watch = field(default_factory=Watch)

@@ -3,7 +3,7 @@
 import platform
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,8 +41,13 @@ class Check:
     file: str
     target: Target
     case: Case
-    functions: int
-    """The number of functions that the file defines."""
+    functions: tuple[str, ...]
+    """The names of the functions to check, which by default are all that the file defines."""
+
+    def narrowed_to(self, names: Collection[str]) -> "Check":
+        """Keeps the functions of these names, which may lack the quotes that IR gives them."""
+        kept = (name for name in self.functions if name in names or name.strip('"') in names)
+        return replace(self, functions=tuple(kept))
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
@@ -59,6 +64,16 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
         else:
             raise UsageError(f"{path}: No such file or directory")
     return list(dict.fromkeys(files))
+
+
+def require(target: Target, opt: Opt) -> None:
+    """Raises MissingPass if opt cannot run the target on any file.
+
+    A pass that only needs a machine is let through, since each file may name its own.
+    """
+    machine = f"{platform.machine()}-unknown-linux-gnu"
+    if target.has_twin or target.setup(opt.dialect).refusal_by(opt, machine):
+        target.require(opt)
 
 
 def checks_of(
@@ -211,7 +226,8 @@ class _File:
             self.warn(f"{self.name}: rewritten in the syntax that LLVM {opt.version} reads")
         if reason := case.setup.refusal_by(opt, module.triple):
             raise MissingPass(f"LLVM {opt.version} refuses it: {reason}")
-        return Check(self.name, target, _as_written(case, opt), len(module.definitions))
+        names = tuple(function.name for function in module.definitions)
+        return Check(self.name, target, _as_written(case, opt), names)
 
     def _output(self, check: Check) -> _Input | None:
         """Returns what opt makes of a case. If it fails, the check of that case reports how."""

@@ -211,7 +211,7 @@ def with_evidence(tester: Retester, hit: Hit, finding: Finding) -> Finding:
         output = outcome.outputs.get("twin" if failure.verdict is Verdict.IMPL_BUG else "opt", "")
         pair = alive_pair(finding.reduced, output, failure, tester.effort or llref.FUZZ)
         finding = replace(finding, action=action, pair=pair)
-    impact = impact_of(tester, Hit(finding.reduced, failure), lli_shows_it=bool(program))
+    impact = impact_of(tester, Hit(finding.reduced, failure), hit.case, lli_shows_it=bool(program))
     finding = replace(finding, impact=impact)
     return with_signature(replace(finding, original=hit.case), finding.signature)
 

@@ -15,20 +15,23 @@ from optdiff.triage.hit import Hit
 from optdiff.triage.retesting import Retester, failure_in, rests_on_choice
 from optdiff.triage.store.impact import Impact
 
+_O2 = "default<O2>"
 # These say how opt is run, and ask no pass to behave in an unusual way.
 _PLAIN_FLAGS = frozenset({"S", "disable-output", "passes", *PLUGIN_FLAGS})
 
 
-def impact_of(tester: Retester, hit: Hit, lli_shows_it: bool) -> Impact | None:
+def impact_of(tester: Retester, hit: Hit, original: Case, lli_shows_it: bool) -> Impact | None:
     """Returns the impact of a reduced hit, or None if the fault is not opt's."""
     failure, setup = hit.failure, hit.case.setup
     if failure.verdict is not Verdict.UPSTREAM_BUG:
         return None
-    unusual = setup.options.keys() - _PLAIN_FLAGS
-    hidden = unusual - _listed_options(tester.opt) if unusual else set()
+    hidden = _hidden_options(tester.opt, setup)
     flags = tuple(flag for flag in setup.arguments if hidden.intersection(flag_values([flag])))
     is_visible = lli_shows_it or failure.kind not in WRONG_RESULTS or _is_plain(tester, hit)
-    return Impact(_fails_under_o2(tester, hit, setup.without(*hidden)), flags, is_visible)
+    if _fails_under_o2(tester, hit, setup.without(*hidden)):
+        return Impact(True, flags, is_visible)
+    was_o2 = original.setup.passes == _O2 and not _hidden_options(tester.opt, original.setup)
+    return Impact(was_o2, flags, is_visible, needs_original=was_o2)
 
 
 def default_level(opt: Opt, name: str) -> str:
@@ -40,6 +43,11 @@ def default_level(opt: Opt, name: str) -> str:
         if any(step.name == name for step in pipelines.parse(run.stdout.strip())):
             return f"-{level}"
     return "neither -O2 nor -O3"
+
+
+def _hidden_options(opt: Opt, setup: Setup) -> set[str]:
+    unusual = setup.options.keys() - _PLAIN_FLAGS
+    return unusual - _listed_options(opt) if unusual else set()
 
 
 @cache
@@ -56,8 +64,8 @@ def _is_plain(tester: Retester, hit: Hit) -> bool:
 
 def _fails_under_o2(tester: Retester, hit: Hit, setup: Setup) -> bool:
     failure = hit.failure
-    setup = setup.without("disable-output").with_flags("-S", "-passes=default<O2>")
-    whole = replace(tester, target=PipelineTarget("default<O2>"), baseline=None, twin=False)
+    setup = setup.without("disable-output").with_flags("-S", f"-passes={_O2}")
+    whole = replace(tester, target=PipelineTarget(_O2), baseline=None, twin=False)
     [outcome] = whole.outcomes([Case(setup, hit.case.text)], [failure])
     is_wrong = failure.kind in WRONG_RESULTS or failure.kind is Kind.WRONG_ANALYSIS
     found = failure_in(

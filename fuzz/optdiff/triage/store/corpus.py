@@ -187,7 +187,10 @@ def accept(
         what = finding.target, finding.failure
         old = old or Entry(name, is_known, finding.title, "", "", *what, (), (), finding.reduced)
         old = replace(old, target=finding.target, failure=finding.failure, case=finding.reduced)
-        old = replace(old, impact=finding.impact)
+        impact = finding.impact
+        if impact and impact.needs_original:  # an entry keeps only the reduced case
+            impact = replace(impact, under_o2=False, needs_original=False)
+        old = replace(old, impact=impact)
     if link and old.status in (Upstream.UNSEARCHED, Upstream.UNREPORTED):
         status = status or Upstream.REPORTED
     signatures: dict[tuple[str, ...], Signature] = {}

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Impact:
     under_o2: bool
-    """Whether the reduced case also fails under `default<O2>`, with no hidden flag."""
+    """Whether the case also fails under `default<O2>`, with no hidden flag."""
     hidden_flags: tuple[str, ...]
     """The flags that the case needs and `opt --help` does not list."""
     is_visible: bool
     """Whether it shows without a model of poison and UB: in plain execution, or as a breakdown."""
+    needs_original: bool = False
+    """Whether it is only the case before reduction that fails under `default<O2>`."""
 
     @property
     def rank(self) -> tuple[bool, bool, bool]:
