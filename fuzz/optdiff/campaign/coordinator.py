@@ -149,10 +149,10 @@ class Coordinator:
             self._judges.start(Judging(batch, self._run.settings.timeout, seconds_left, *limits))
 
     def _deadlines(self, target: str) -> tuple[float | None, float | None]:
-        """Returns when reduction must stop, for any hit and for one whose cause is known.
+        """Returns when reduction must stop, and when it must hurry with a hit whose cause is known.
 
-        One target's findings may not eat the others' time, and reducing bugs that have a name
-        already may not take over half of its own.
+        One target's findings may not eat the others' time, and polishing the cases of bugs that
+        have a name already may not take over a fifth of its own.
         """
         budget, targets = self._run.settings.time, self._run.targets
         if budget is None or self._timetable.reducing == math.inf:
@@ -160,7 +160,7 @@ class Coordinator:
         share, end = budget * self._local.size / len(targets), self._timetable.reducing
         if len(targets) > 1:
             end = min(end, self._now() + max(share - self._schedule.spent(target), share / 2))
-        named_end = min(end, self._now() + share / 2 - targets[target].triage_seconds)
+        named_end = min(end, self._now() + share / 5 - targets[target].triage_seconds)
         return self._origin + end, self._origin + named_end
 
     def _is_over(self) -> bool:

@@ -14,12 +14,13 @@ from miniopt.ir import Function, InvalidIR, Module, load_module, with_suffix
 from optdiff.compare.baseline import Baseline
 from optdiff.compare.batching import bundles
 from optdiff.compare.judge import Judge
-from optdiff.compare.outputs import Declined, opt_output
+from optdiff.compare.outputs import Declined, opt_output, twin_output
 from optdiff.model.case import Case
 from optdiff.model.setup import Setup
 from optdiff.model.symbols import with_suffixed_definitions
 from optdiff.model.verdict import Failure, Kind, Outcome, Verdict, witnesses
 from optdiff.targets.target import Target
+from optdiff.targets.trial import Output
 from optdiff.triage.hit import Hit
 
 if TYPE_CHECKING:
@@ -107,6 +108,13 @@ class Retester:
             for whole, _ in bundles(variants)
         )
         return any(isinstance(output, Failure | Declined) for output in outputs)
+
+    def departures_in(self, case: Case) -> frozenset[str]:
+        """Runs the twin alone, and returns the departures that it remarks on."""
+        output = twin_output(
+            self.target, case.setup, load_module(case.source), self.opt.limits.seconds
+        )
+        return departures(output) if isinstance(output, Output) else frozenset()
 
     def retried(self, cases: Sequence[Case], failures: Sequence[Failure]) -> list[Outcome]:
         """Judges variants of different cases, each on the input that its own failure had."""
@@ -205,5 +213,5 @@ def is_cleared(outcome: Outcome, verdict: Verdict, function: str = "") -> bool:
     return not undecided and failure_in(outcome, verdict, function) is None
 
 
-def departures(outcome: Outcome) -> frozenset[str]:
+def departures(outcome: Outcome | Output) -> frozenset[str]:
     return frozenset(r.name for r in outcome.remarks if r.kind is RemarkKind.DEPARTURE)

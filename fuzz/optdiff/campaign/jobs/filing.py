@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,15 +35,16 @@ class Filing:
     hits: Sequence[Hit]
     triage: Triage
     deadline: float | None = None
-    named_deadline: float | None = None
-    """The deadline for hits whose cause is known, whose id does not depend on their reduction."""
+    hurry: float | None = None
+    """From then on, a hit is reduced only roughly if its cause, and so its id, is known."""
     listener: Listener = ignore
     fail_fast: bool = False
     """Whether to stop at the first new finding that is not among `earlier`."""
     earlier: Collection[str] = ()
 
     def __call__(self, worker: Worker) -> Filed:
-        started, triage = time.monotonic(), self.triage
+        started, triage = time.monotonic(), copy(self.triage)
+        triage.hurry = self.hurry
         found: list[FindingSummary] = []
         notices: list[str] = []
 
@@ -65,25 +67,25 @@ class Filing:
             return True
 
         is_complete = True
-        for group, deadline in self._groups():
+        for group in self._groups():
             if self.fail_fast and any(not f.known and f.id not in self.earlier for f in found):
                 is_complete = False
                 break
-            for hit in () if file(group, deadline) else group:
+            for hit in () if file(group, self.deadline) else group:
                 # A step of the reduction may be what kills; then the hit is saved unreduced.
-                if not file([hit], deadline) and not file([hit], 0):
+                if not file([hit], self.deadline) and not file([hit], 0):
                     file([replace(hit, is_fatal=True)], 0)
         return Filed(self.target, found, triage, time.monotonic() - started, notices, is_complete)
 
-    def _groups(self) -> Iterator[tuple[Sequence[Hit], float | None]]:
-        """Yields the hits that are filed together, each time with their deadline."""
-        for is_named, deadline in ((True, self.named_deadline), (False, self.deadline)):
-            group = [hit for hit in self.hits if bool(hit.cause) is is_named]
-            if self.fail_fast:  # the smallest case is the quickest to reduce
-                group.sort(key=lambda hit: len(hit.case.text))
-                yield from (([hit], deadline) for hit in group)
+    def _groups(self) -> Iterator[Sequence[Hit]]:
+        """Yields the hits that are filed together. The smallest are the quickest to reduce."""
+        by_size = sorted(self.hits, key=lambda hit: len(hit.case.text))
+        for is_named in (True, False):
+            group = [hit for hit in by_size if bool(hit.cause) is is_named]
+            if self.fail_fast:
+                yield from ([hit] for hit in group)
             elif group:
-                yield group, deadline
+                yield group
 
     def _log(self, error: TaskFailedError) -> str:
         """Writes a failure of triage itself to the output folder, and returns a notice of it."""

@@ -98,6 +98,8 @@ class Triage:
     stock: Opt | None = None
     """The release that a build of the user's is compared with before a hit counts as known."""
     listener: Listener = ignore
+    hurry: float | None = None
+    """After this value of `time.monotonic`, a hit whose cause is known is only roughly reduced."""
     _filed: dict[tuple[str, ...], FindingSummary] = field(default_factory=dict)
     _announced: set[tuple[str, Verdict, Kind]] = field(default_factory=set)
     _histories: dict[tuple[str, Verdict, bool], _History] = field(default_factory=dict)
@@ -235,7 +237,8 @@ class Triage:
     def _budget(self, tester: Retester, hit: Hit, deadline: float | None) -> Budget:
         before = size(load_module(hit.case.source))
         name = tester.target.name
-        return Budget(self.steps, deadline, 0, lambda n: self.listener(Reducing(name, before, n)))
+        budget = Budget(self.steps, deadline, hurry=self.hurry if hit.cause else None)
+        return replace(budget, on_progress=lambda now: self.listener(Reducing(name, before, now)))
 
     def _announce(self, tester: Retester, hit: Hit) -> None:
         """Tells of the first failure of each kind that cannot be a known bug."""

@@ -27,6 +27,7 @@ _CHARACTERS_A_STEP = 3000
 # rest of it is then out of date, and doubles each time that none does.
 _SHORTEST_ROUND = 12
 _LONGEST_ROUND = 96
+_READABLE_SIZE = 24
 _WHOLE_MODULE = frozenset({Kind.CRASH, Kind.HANG, Kind.INVALID_IR})
 _ACCESS = re.compile(r"\b(?:load|store) ")
 _UNDEF = re.compile(r"(?<![-\w$.%@\"])undef\b(?!:)")
@@ -47,6 +48,10 @@ class Budget:
     spent: int = 0
     on_progress: Callable[[int], object] = lambda instructions: None
     """It is told the size of the best case after each round."""
+    hurry: float | None = None
+    """After this time, a case that is small enough to read is reduced no further."""
+    instructions: int | None = None
+    """The size of the best case so far."""
 
     @property
     def is_late(self) -> bool:
@@ -54,7 +59,9 @@ class Budget:
 
     @property
     def is_used_up(self) -> bool:
-        return self.spent >= self.steps or self.is_late
+        is_readable = self.instructions is not None and self.instructions <= _READABLE_SIZE
+        is_hurried = self.hurry is not None and time.monotonic() > self.hurry
+        return self.spent >= self.steps or self.is_late or (is_hurried and is_readable)
 
 
 @dataclass(frozen=True)
@@ -72,12 +79,14 @@ class Goal:
     """A further test of a case that fails as it should."""
 
     def met_by(self, outcome: Outcome) -> Failure | None:
-        failure, named = failure_in(outcome, self.verdict, kinds=self.kinds), departures(outcome)
-        if failure is None or stack_of(failure) != self.stack:
-            return None
-        if self.allowed is not None and not named <= self.allowed:
-            return None
-        return failure if not self.cause or self.cause in named else None
+        failure = failure_in(outcome, self.verdict, kinds=self.kinds)
+        is_alike = failure is not None and stack_of(failure) == self.stack
+        return failure if is_alike and self.allows(departures(outcome)) else None
+
+    def allows(self, named: frozenset[str]) -> bool:
+        """Whether a case may have these departures."""
+        has_no_other = self.allowed is None or named <= self.allowed
+        return has_no_other and (not self.cause or self.cause in named)
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,12 @@ class Search:
 
     def _judge(self, cases: Sequence[Case], like: Failure) -> None:
         fresh = [case for case in dict.fromkeys(cases) if case not in self._judged]
+        if self.goal.cause and self.tester.target.has_twin and not self.tester.target.shares_module:
+            # The twin tells in a fraction of the time of a start of opt that the cause is gone.
+            self.budget.spent += len(fresh)
+            gone = [case for case in fresh if not self.goal.allows(self.tester.departures_in(case))]
+            self._judged |= dict.fromkeys(gone, Outcome(Verdict.INCONCLUSIVE))
+            fresh = [case for case in fresh if case not in gone]
         outcomes = self.tester.outcomes(fresh, [like]) if fresh else []
         starts = bool(fresh) if self.tester.target.shares_module else len(fresh)
         self.budget.spent += _STEPS_FOR_A_START * starts
@@ -162,6 +177,7 @@ class Search:
             if winner := next((c for c in both if self.attempt(c.case)), None):
                 text, length, instructions = winner.text, shortest, winner.size
                 candidates = self._candidates(text, phases, min(c.place for c in failing))
+            self.budget.instructions = instructions
             self.budget.on_progress(instructions)
         # Some edits are undone: LLVM gives an access its alignment again, and typed pointers get
         # their casts back under other names. Going round such a circle would cost no steps.

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from miniopt.analysis.loops import LoopInfo
 from miniopt.ir import (
-    Block,
     CallBase,
     Constant,
     Instruction,
@@ -22,7 +22,7 @@ from miniopt.ir import (
     Value,
     print_instruction,
 )
-from optdiff.triage.signatures.focus import has_loop, instructions, rewritten
+from optdiff.triage.signatures.focus import instructions, rewritten
 from optdiff.triage.signatures.shape import operation
 
 BRANCH = "into a branch"
@@ -64,10 +64,17 @@ class Change:
         old, new = _counts(self.source), _counts(self.result)
         lost, gained = _telling(old - new), self.gained
         moved = _telling(map(_name, self._moved()))
-        if has_loop(self.source) and not has_loop(self.result):
+        loops, loops_after = _loops(self.source), _loops(self.result)
+        if outlined := [f for f in self.result.definitions if not self.source.function(f.name)]:
+            code = (item for function in outlined for item in function.instructions())
+            own = _telling(name for name in map(_name, code) if name in old)
+            return f"moves {_listed(own)} to a new function"
+        if loops and not loops_after:
             return f"removes a loop with {_listed(lost)}" if lost else "removes a loop"
-        if has_loop(self.source) and _has_vectors(self.result) and not _has_vectors(self.source):
+        if loops and _has_vectors(self.result) and not _has_vectors(self.source):
             return f"vectorizes a loop with {_listed(_telling(old))}"
+        if loops_after > loops > 0:
+            return "splits a loop in two" if loops_after == loops + 1 else "makes copies of a loop"
         if (new - old)["br i1"] and lost and gained in ([], ["freeze"]):
             return f"moves {_listed(moved)} and " * bool(moved) + f"turns {_listed(lost)} {BRANCH}"
         if lost and gained:
@@ -84,7 +91,7 @@ class Change:
             return rewiring
         if changed:
             return f"rearranges {_listed(changed)}"
-        return "changes the control flow" if old != new else ""
+        return "changes the control flow" if old != new or self.before else ""
 
     def _folding(self) -> str:
         """Describes a returned value that has become a constant."""
@@ -115,7 +122,7 @@ class Change:
             if old != new and Counter(old) == Counter(new):
                 return f"swaps the operands of `{_name(item)}`"
             for was, now in zip(original.operands, item.operands, strict=False):
-                if _spelling(was) == _spelling(now) or isinstance(was, Block):
+                if _spelling(was) == _spelling(now) or item.successors:
                     continue
                 if not isinstance(was, Instruction):
                     what = "a constant" if isinstance(was, Constant) else "an operand"
@@ -156,6 +163,13 @@ def _name(item: Instruction) -> str:
 
 def _telling(names: Iterable[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name.partition(" ")[0] not in _PLUMBING]
+
+
+def _loops(module: Module) -> int:
+    pending = [loop for function in module.definitions for loop in LoopInfo(function).top_level]
+    for loop in pending:
+        pending += loop.children
+    return len(pending)
 
 
 def _has_vectors(module: Module) -> bool:

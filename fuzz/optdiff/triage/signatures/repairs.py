@@ -21,6 +21,7 @@ from miniopt.ir import (
     Constant,
     Freeze,
     Function,
+    ICmp,
     Instruction,
     MemoryAccess,
     Module,
@@ -163,7 +164,10 @@ def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
 
 def _place_among_phis(item: Instruction) -> Iterator[str]:
     yield (kind := kind_of(item))
-    if item.operands and isinstance(item.operands[0], Phi):
+    first = item.operands[:1]
+    if first and isinstance(first[0], ICmp):
+        first = first[0].operands
+    if any(isinstance(value, Phi) for value in first):
         yield f"{kind} of phi"
     if any(isinstance(user, Phi) for user in item.users):
         yield f"phi of {kind}"
