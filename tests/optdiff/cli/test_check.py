@@ -1,10 +1,17 @@
 """`optdiff check` on files as users have them."""
 
+import itertools
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+import llref
+from miniopt.ir import load_module
+from optdiff.campaign.check.pacing import Pace
+from optdiff.model.verdict import Judgement, Verdict
+from optdiff.report.checks import CheckLog
 from support import optdiff, wrapper
 
 SOUND = """\
@@ -207,3 +214,44 @@ def test_an_alias_or_a_runtimes_variable_that_a_pass_adds_is_no_alarm(text, opti
     run = optdiff("check", "f.ll", *options, "--json")
     assert (run.code, verdicts(run)["g"]) == (3, "unsupported")
     assert reason in run.json["functions"][-1]["note"]
+
+
+def test_only_the_functions_that_are_named_are_checked(bad):
+    command = "check", "both.ll", "sound.ll", "-p", "instsimplify", "--opt", bad, "--json"
+    run = optdiff(*command, "--function", "@sound", "--function", "absent", "-j", 1)
+    assert [row["function"] for row in run.json["functions"]] == ["sound", "sound"]
+    assert (run.code, run.json["errors"]) == (2, ["no file that was checked defines @absent"])
+
+
+def test_workers_share_a_large_file_and_ctrl_c_keeps_the_results_so_far(monkeypatch):
+    Path("many.ll").write_text("".join(SOUND.replace("sound", f"f{n}") for n in range(48)))
+    add_early = CheckLog.add_early
+
+    def interrupting(log, early):
+        if early.judgement.function == "f30":
+            raise KeyboardInterrupt
+        return add_early(log, early)
+
+    monkeypatch.setattr(CheckLog, "add_early", interrupting)
+    run = optdiff("check", "many.ll", "-p", "instsimplify", "-j", 2)
+    assert re.findall(r"@f(\d+): agree", run.stdout) == [str(n) for n in range(30)]
+    assert run.code == 130 and "30 agree; interrupted" in run.stdout
+
+
+def test_the_solver_has_one_budget_for_all_functions(monkeypatch):
+    clock, told = itertools.count(step=60), []  # each function takes all that it is given
+    monkeypatch.setattr("optdiff.campaign.check.pacing.time.process_time", lambda: next(clock))
+    functions = load_module("".join(SOUND.replace("sound", f"f{n}") for n in range(50))).functions
+    pace, given = Pace([function.name for function in functions], 10, told.append), []
+    for function in pace.select(functions):
+        given.append(pace.effort(llref.THOROUGH).solver_seconds)
+        pace.judged(Judgement(function.name, Verdict.AGREE, fired=True, note="tested"))
+    assert sum(given) == pytest.approx(10) and min(given) > 0
+    assert all("--solver-budget" in judgement.note for judgement in told)
+
+
+def test_a_pass_that_needs_a_machine_takes_the_files_own():
+    Path("x86.ll").write_text(f'target triple = "x86_64-unknown-linux-gnu"\n{SOUND}')
+    run = optdiff("check", "x86.ll", "sound.ll", "-p", "safe-stack", "-j", 1, "--json")
+    assert verdicts(run) == {"sound": "agree"}
+    assert [error.partition(":")[0] for error in run.json["errors"]] == ["sound.ll"]

@@ -5,6 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from llref.upstream import find_opt
+from optdiff.compare.judge import Judge
+from optdiff.model.case import Case
+from optdiff.targets import resolve
+from optdiff.triage.causes import find_hits
+from optdiff.triage.classify.grouping import Triage
+from optdiff.triage.classify.known import stock_release
+from optdiff.triage.store.corpus import Corpus
+from optdiff.triage.store.output_folder import Store
 from planted import KNOWN
 from support import optdiff, wrapper
 
@@ -43,6 +52,21 @@ def by_both_commands(case, passes, *build):
     return known(check), known(fuzz)
 
 
+def triaged(path, passes, build, out=None):
+    """The summaries that the triage of both commands gives, without their workers."""
+    target, tested, corpus = resolve(passes), find_opt(build), Corpus.load(Path("corpus"), print)
+    case = Case.of(target.setup(tested.dialect), Path(path).read_text())
+    hits = find_hits(target, tested, [case], Judge(target, tested).batch([case]))
+    stock = stock_release(tested, corpus, True, print)
+    summaries = Triage(tested, corpus, out and Store(out, print), stock=stock).file(target, hits)
+    assert summaries
+    return summaries
+
+
+def is_known(path, passes, build):
+    return all(found.known for found in triaged(path, passes, build))
+
+
 @pytest.fixture
 def no_stock_release(tmp_path, monkeypatch):
     """The planted build is then the first opt-22 on PATH, as if LLVM had shipped the fault."""
@@ -54,18 +78,17 @@ def no_stock_release(tmp_path, monkeypatch):
 def test_a_poison_bug_explains_no_failure_without_poison(fault, tmp_path):
     build = wrapper(tmp_path / "opt-22", after=fault)
     case = KNOWN / "indvars-unused-step" / "case.ll"
-    assert by_both_commands(case, "indvars", "--opt", build) == (False, False)
+    assert not is_known(case, "indvars", build)
 
 
 def test_poison_that_arises_inside_the_function_still_counts_as_poison():
     Path("f.ll").write_text(WITHOUT_POISON_ARGUMENTS)
-    assert known(optdiff("check", "f.ll", "-p", "indvars", "--json"))
+    assert is_known("f.ll", "indvars", 22)
 
 
 def test_an_input_that_the_stock_release_gets_right_is_never_known(tmp_path):
     case = KNOWN / "instcombine-200583" / "case.ll"
-    same = wrapper(tmp_path / "same")
-    assert by_both_commands(case, "instcombine", "--opt", same) == (True, True)
+    assert is_known(case, "instcombine", wrapper(tmp_path / "same"))
     build = "--opt", wrapper(tmp_path / "opt", after="sed '/= call/s/llvm.cttz/llvm.ctlz/'")
     assert by_both_commands(case, "instcombine", *build) == (False, False)
     reduced = optdiff("reduce", case, *build, "--out", "reduced", "--json").json
@@ -75,11 +98,10 @@ def test_an_input_that_the_stock_release_gets_right_is_never_known(tmp_path):
 
 def test_a_lookalike_has_its_own_finding_and_can_be_accepted(tmp_path):
     case = KNOWN / "indvars-unused-step" / "case.ll"
-    command = "check", case, "--solver-timeout", 0, "--json", "--out", "out"
-    [old] = optdiff(*command).json["findings"]
-    build = "--opt", wrapper(tmp_path / "opt", after=UMAX)
-    [new] = optdiff(*command, *build).json["findings"]
-    assert (old["known"], new["known"], new["kind"]) == (True, False, "wrong-value")
-    assert json.loads(Path("out", new["path"], "finding.json").read_text())["kind"] == "wrong-value"
-    assert optdiff("accept", Path("out", new["path"])).code == 0
-    assert known(optdiff(*command, *build))
+    [old] = triaged(case, "indvars", 22, Path("out"))
+    build = wrapper(tmp_path / "opt", after=UMAX)
+    [new] = triaged(case, "indvars", build, Path("out"))
+    assert (old.known, new.known, new.kind) == (True, False, "wrong-value")
+    assert json.loads((new.path / "finding.json").read_text())["kind"] == "wrong-value"
+    assert optdiff("accept", new.path).code == 0
+    assert is_known(case, "indvars", build)

@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 
 from llref import Input
+from llref.upstream import find_opt
+from miniopt.ir import load_module
 from optdiff.model import pipelines
+from optdiff.model.case import Case
+from optdiff.targets import resolve
+from optdiff.triage.hit import Hit
+from optdiff.triage.reduce.canonical import size
+from optdiff.triage.reduce.search import Budget
+from optdiff.triage.reduce.stages import reduce
+from optdiff.triage.retesting import Retester
 from planted import KNOWN, UDIV, faulty, function, reduced
 from support import opt, optdiff, wrapper
 
@@ -47,7 +56,7 @@ def test_a_file_loses_all_that_its_failure_does_not_need(tmp_path):
     assert not re.search("undef|poison", result["reduced"])
     assert set(result["witness"]["values"].values()) <= {1, 2}
     assert (tmp_path / "case.ll").read_text() == CLUTTERED
-    assert optdiff("check", Path(result["path"]) / "reduced.ll", "--opt", build).code == 1
+    assert optdiff("replay", result["path"]).code == 1
 
 
 def test_a_crash_is_reduced(tmp_path):
@@ -121,6 +130,49 @@ def test_floats_are_reduced_and_reproduced(tmp_path):
     assert re.search(r"fdiv float %\w+, %\w+\n  ret float", (folder / "reduced.ll").read_text())
     lines = (folder / "reproducer.ll").read_text().splitlines()
     assert lines[1].startswith(";   prints") and lines[1] != lines[3]
+
+
+def shrunk(build, text, *flags):
+    """Reduces a case in this process, under a pass that leaves it alone."""
+    tester = Retester(resolve("lower-expect", flags), find_opt(build))
+    case = Case.of(tester.target.setup(opt().dialect), text)
+    return reduce(tester, Hit(case, tester.alone(case).failures[0]), Budget(5000)).reduced
+
+
+def test_a_wrong_flag_needs_no_branch_to_show_it(tmp_path):
+    text = """
+    define void @f(i8 %x, i8 %y) {
+      %sum = mul i8 %x, %y
+      %c = icmp eq i8 %sum, 3
+      br i1 %c, label %a, label %b
+    a:
+      ret void
+    b:
+      ret void
+    }"""
+    hit = shrunk(faulty(tmp_path, "'s/= mul /= mul nsw /'"), text)
+    assert (hit.failure.kind, size(load_module(hit.case.source))) == ("more-poison", 2)
+
+
+def test_lanes_floats_tables_and_flags_become_plain(tmp_path):
+    text = """
+    @t = internal global [2 x double] [double 1.5, double 7.25], align 16
+    define <8 x double> @f(<8 x double> %v, { i32, ptr } %s) {
+      %p = extractvalue { i32, ptr } %s, 1
+      store ptr getelementptr (i8, ptr @t, i64 8), ptr %p
+      %w = shufflevector <8 x double> %v, <8 x double> poison,
+        <8 x i32> <i32 7, i32 1, i32 0, i32 3, i32 3, i32 2, i32 5, i32 4>
+      %r = fdiv nnan ninf <8 x double> %w, splat (double 3.5)
+      ret <8 x double> %r
+    }"""
+    build = faulty(tmp_path, "-E 's/= fdiv ([a-z ]*<)/= frem \\1/'")
+    flags = "-force-vector-width=4", "-mtriple=x86_64", "-mattr=+avx2,+fma"
+    case = shrunk(build, text, *flags).case
+    assert case.setup.arguments == ("-S", "-passes=lower-expect")
+    assert (
+        re.search(r"\n  %v0 = fdiv <2 x float> %a, %\w\n  ret ", case.text)
+        and "@t" not in case.text
+    )
 
 
 def test_a_file_that_does_not_fail_is_refused():

@@ -1,0 +1,70 @@
+"""The difference between a source and its output names the fault, for titles and for grouping."""
+
+import pytest
+
+import llref
+from miniopt.ir import load_module
+from optdiff.model.verdict import Failure, Kind, Verdict
+from optdiff.targets import resolve
+from optdiff.triage.classify.diagnosis import signature_by_shape
+from optdiff.triage.hit import Hit
+from optdiff.triage.retesting import Retester
+from optdiff.triage.signatures.change import Change
+from optdiff.triage.signatures.repairs import find_repair
+from optdiff.triage.store.corpus import Entry
+from planted import KNOWN
+from support import opt
+
+MASK = "%m = and i8 %x, 7", "%r = call i8 @llvm.fshl.i8(i8 %y, i8 %y, i8 range(i8 0, 8) %m)"
+CHOICE = "%c = icmp eq i8 %x, 0", "%r = select i1 %c, i8 1, i8 %y"
+BRANCH = "br i1 %c, label %a, label %b", "a:", "br label %b", "b:"
+
+
+def module(lines):
+    body = "\n".join(lines)
+    return load_module(f"define i8 @f(i8 %x, i8 %y) {{\nentry:\n{body}\nret i8 %r\n}}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (["%r = add i8 %x, %y"], ["%r = add nsw i8 %x, %y"], "adds `nsw` to `add`"),
+        (MASK, [MASK[1].replace("%m", "%x")], "drops `and` but keeps `range` on `fshl`"),
+        (["%r = sub i8 %x, %y"], ["%r = sub i8 %y, %x"], "swaps the operands of `sub`"),
+        (["%r = shl nuw i8 %x, 3"], ["%r = shl nuw i8 %x, 2"], "changes a constant of `shl`"),
+        (["%r = sdiv i8 %x, 2"], ["%r = ashr i8 %x, 1"], "replaces `sdiv` with `ashr`"),
+        (
+            CHOICE,
+            [CHOICE[0], *BRANCH, "%r = phi i8 [ 1, %a ], [ %y, %entry ]"],
+            "turns `select` into a branch on what may be poison",
+        ),
+    ],
+)
+def test_the_words_for_a_wrong_rewrite(before, after, words):
+    change = Change(module(before), module(after))
+    repair = find_repair(change, Failure(Verdict.UPSTREAM_BUG, Kind.NEW_UB, "f", ""), llref.FUZZ)
+    assert (repair.describe(change) if repair else change.describe()) == words
+
+
+def key_of(name, text=None, major=22):
+    entry = Entry.read(KNOWN / name)
+    tester = Retester(resolve(entry.target), opt(major))
+    case = type(entry.case)(entry.case.setup, text or entry.case.text)
+    return signature_by_shape(tester, Hit(case, tester.alone(case).failures[0])).key
+
+
+@pytest.mark.parametrize("costly", ["sdiv i8 %x, 3", "call i8 @llvm.ssub.sat.i8(i8 %x, i8 %y)"])
+def test_what_makes_a_pass_fire_does_not_split_its_bug(costly):
+    text = f"""
+        define i8 @f(i8 %x, i8 %y) {{
+          %c = icmp samesign ult i8 %x, 3
+          %slow = {costly}
+          %r = select i1 %c, i8 %slow, i8 %x
+          ret i8 %r
+        }}"""
+    assert key_of("codegenprepare-222309", text) == key_of("codegenprepare-222309")
+
+
+def test_two_bugs_of_one_pass_that_need_one_repair_stay_apart():
+    one, other = (key_of(f"jump-threading-{n}", major=14) for n in ("45301", "unfolded-select"))
+    assert "branches on poison" in one and "branches on poison" in other and one != other
