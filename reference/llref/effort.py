@@ -22,6 +22,8 @@ class Effort:
 
     Without that, the check ends at once with `Refinement.is_suspect`, which is no finding yet.
     """
+    endless_fuel: int = 1 << 22
+    """A target that outlasts this where the source ended is taken not to end."""
 
 
 FUZZ = Effort(exhaustive_bits=12, samples=1024, fuel=1024)

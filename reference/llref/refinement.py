@@ -171,7 +171,7 @@ class _Search:
         baseline: Program | None = lowered.programs[2] if len(lowered.programs) > 2 else None
         self._lowered = lowered = replace(lowered, programs=lowered.programs[:2])
         self._effort, self._is_changed = effort, len(lowered.programs) > 1
-        self._examiner = Examiner(lowered, effort.fuel > FUZZ.fuel, baseline)
+        self._examiner = Examiner(lowered, effort, baseline)
         self._native = self._examiner.native
         self._fuel = effort.fuel if lowered.is_closed else min(effort.fuel, _MEMORY_FUEL)
         self._blocks = live_blocks(lowered.programs[-1].function)

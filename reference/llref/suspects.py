@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from llref.counterexample import Counterexample, confirm, confirm_by_solver
-from llref.effort import THOROUGH
+from llref.effort import FUZZ, THOROUGH, Effort
 from llref.semantics.choices import enumerable_width, has_undef
 from llref.semantics.inputs import Assignment, Table
 from llref.semantics.jit.engine import TARGET_SLOWDOWN, Column
@@ -20,10 +20,8 @@ from llref.semantics.operations.draws import Mood
 from llref.semantics.program import MAX_WIDTH, Lowered, Program, Role
 
 Results = NDArray[np.uint64]
-ENDLESS_FUEL = 1 << 22
-"""A target that outlasts this where the source ended is taken not to end."""
-_ENDLESS_FUEL_WITH_MEMORY = 1 << 17
-"""The same for a function with pointers or events, whose iterations are a hundred times slower."""
+_MEMORY_SLOWDOWN = 32
+"""A function with pointers or events gets this many times less fuel, as its iterations are slow."""
 _INTERPRETED_FUEL = 500
 _SUSPECTS = 3
 """How many mismatches of each sort go to the interpreter."""
@@ -46,13 +44,14 @@ def is_wrong(results: Results) -> NDArray[np.bool_]:
 class Examiner:
     """Examines the suspects of one source and target."""
 
-    def __init__(self, lowered: Lowered, is_patient: bool, baseline: Program | None = None) -> None:
+    def __init__(self, lowered: Lowered, effort: Effort, baseline: Program | None = None) -> None:
         """A failure does not count on an input that the `baseline` gets wrong too."""
-        self._lowered, self._is_patient = lowered, is_patient
+        self._lowered, self._is_patient = lowered, effort.fuel > FUZZ.fuel
+        self._endless_fuel = effort.endless_fuel
         self.native = Native(lowered.programs)
         self._solver_tries = _SOLVER_TRIES
         self._baseline = baseline and Examiner(
-            replace(lowered, programs=(lowered.programs[0], baseline)), is_patient
+            replace(lowered, programs=(lowered.programs[0], baseline)), effort
         )
         self.accepted: Counterexample | None = None
         """The first failure that only came from a gap which LLVM accepts."""
@@ -182,7 +181,7 @@ class Examiner:
             return None
         if result[Column.TARGET_STATUS] == Status.OUT_OF_FUEL:
             table = Table.of(lowered.parameters, [assignment])
-            endless = _ENDLESS_FUEL_WITH_MEMORY if lowered.programs[0].image else ENDLESS_FUEL
+            endless = self._endless_fuel // (_MEMORY_SLOWDOWN if lowered.programs[0].image else 1)
             [result] = self.native.sweep(table, iterations, endless, group=1)
             ending = result[Column.TARGET_STATUS]
             if ending == Status.GAVE_UP or not (ending or result[Column.DIFFERENCES] & WRONG):

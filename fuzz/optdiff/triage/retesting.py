@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _SUFFIX = re.compile(r"\.variant\d+")
 _GROUP = re.compile(r"^attributes (#\d+) = \{(.*)\}$", re.MULTILINE)
 _DECLARED_GROUP = re.compile(r"^(declare .*\)[\w ]* )(#\d+)$", re.MULTILINE)
+_ENDLESS_FUEL = 1 << 17  # a 16-bit counter goes round
 _LONG_RUN_SAMPLES = 32
 _HINTS_A_RUN = 16  # every function of a run is tried on every hint
 
@@ -77,6 +78,15 @@ class Retester:
         Its failures only propose cases, which the interpreter then has to confirm.
         """
         return replace(self, effort=replace(self.effort or llref.FUZZ, confirms=False))
+
+    @property
+    def impatient(self) -> Retester:
+        """Returns a retester that soon takes a target for endless. Such a failure is a guess."""
+        effort = self.effort or llref.FUZZ
+        is_usual = effort.fuel <= llref.FUZZ.fuel
+        return (
+            replace(self, effort=replace(effort, endless_fuel=_ENDLESS_FUEL)) if is_usual else self
+        )
 
     def seeing(self, one: Hit) -> Retester:
         """Returns a retester that reproduces the hit.

@@ -42,6 +42,10 @@ def test_a_corrupting_opt_is_an_upstream_bug_unless_the_baseline_is_as_bad(fuzz,
     arguments = ("sound", "--cases", 20, "--seed", 1, "--opt", bad)
     run = fuzz(*arguments, "--baseline", 22, "--fail-fast")
     assert (run.code, [f["verdict"] for f in run.json["findings"]]) == (1, ["upstream-bug"])
+    assert run.stderr.index("new failure in sound") < run.stderr.index("\nnew finding ")
+    assert (run.json["gaps"], run.json["runs"][0]["failed_fast"]) == ([], True)
+    resumed = fuzz("--resume").json
+    assert resumed["findings"][0]["hits"] == resumed["targets"]["sound"]["verdicts"]["upstream-bug"]
     run = fuzz(*arguments, "--baseline", bad)
     assert (run.code, run.json["findings"]) == (0, [])
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from miniopt.ir import Builder, Freeze, GlobalVariable, Instruction, IntType, Module, zero
-from optdiff.model.verdict import WRONG_RESULTS
+from optdiff.model.verdict import WRONG_RESULTS, Kind
 from optdiff.triage.causes import is_gone, take_out
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.actions import new_argument
@@ -24,6 +24,7 @@ from optdiff.triage.signatures.signature import Signature
 BUGS_IN_A_CASE = 3
 """The most bugs that are looked for in one case."""
 _TELLING_DETAIL = 3
+_CERTAIN = frozenset(Kind) - {Kind.NON_TERMINATION}
 
 
 @dataclass
@@ -87,12 +88,13 @@ class BugPattern:
             if (case := take_out(tester, hit.case, self.remove_from))
         }
         results: list[Hit | None] = list(hits)
-        outcomes = tester.retried([*variants.values()], [hits[index].failure for index in variants])
+        failures = [hits[index].failure for index in variants]
+        outcomes = tester.impatient.retried([*variants.values()], failures)
         for (index, case), outcome in zip(variants.items(), outcomes, strict=True):
             was, scope = hits[index].failure, hits[index].scope
             if is_cleared(outcome, verdict, scope) or (not was.function and is_gone(was, outcome)):
                 results[index] = None
-            elif failure := failure_in(outcome, verdict, scope):
+            elif failure := failure_in(outcome, verdict, scope, _CERTAIN | {was.kind}):
                 results[index] = Hit(case, failure, scope=scope)
         return results
 

@@ -85,7 +85,7 @@ def weight(module: Module) -> tuple[int, ...]:
         len(code) + sum(item.opcode == "switch" for item in code),
         sum(item.opcode == "switch" for item in code),
         sum(len(item.successors) for item in code),
-        sum(type.count for type in types if isinstance(type, VectorType)),
+        sum(type.count for type in {*types} if isinstance(type, VectorType)),
         sum(map(_rank, code)),
         len(module.globals) + decorations + bool(module.triple) + bool(module.datalayout),
         sum(width_rank(width) + 1 for width in widths_of(module)),

@@ -103,7 +103,7 @@ class Search:
     """This holds the best case so far, which fails as `goal` asks and never gains an `undef`."""
 
     def __init__(self, tester: Retester, best: Hit, goal: Goal, budget: Budget) -> None:
-        self.tester = replace(tester, failures_only=goal.verdict is not Verdict.DIVERGE)
+        self.tester = replace(tester.impatient, failures_only=goal.verdict is not Verdict.DIVERGE)
         self.best, self.goal, self.budget = best, goal, budget
         self._judged: dict[Case, Outcome] = {}
         self._wants_determinism = _is_deterministic(best)

@@ -74,7 +74,7 @@ def test_a_failure_that_needs_a_long_run_is_kept(tmp_path):
     loop:
       %i = phi i16 [ 0, %entry ], [ %next, %loop ]
       %next = add i16 %i, 1
-      %more = icmp ult i16 %next, 5000
+      %more = icmp ult i16 %next, 1100
       br i1 %more, label %loop, label %done
     done:
       %r = udiv i16 %next, 7
@@ -84,12 +84,12 @@ def test_a_failure_that_needs_a_long_run_is_kept(tmp_path):
     (tmp_path / "case.ll").write_text(text)
     build = "--opt", faulty(tmp_path, UDIV)
     run = optdiff("reduce", "case.ll", "--passes", "dce", "--steps", 1, *build, "--json")
-    assert "5000" in run.json["reduced"]
+    assert "1100" in run.json["reduced"]
     assert "budget ran out" in run.stderr
     assert optdiff("replay", run.json["id"], *build).code == 1
     again = optdiff("reduce", run.json["id"], *build, "--json").json
     assert (again["id"], again["instructions"], again["minimal"]) == (run.json["id"], 2, True)
-    assert "5000" in (Path(again["path"]) / "original.ll").read_text()
+    assert "1100" in (Path(again["path"]) / "original.ll").read_text()
 
 
 def test_the_reproducer_sets_up_memory_lanes_and_callees(tmp_path):

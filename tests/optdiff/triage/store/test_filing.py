@@ -4,8 +4,10 @@ import base64
 import json
 import shlex
 import subprocess
+import sys
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -34,8 +36,8 @@ def finding_of(name):
 
 
 def file_check(test, output, folder):
-    """Whether LLVM's FileCheck accepts the output. conda-forge keeps it in `libexec`."""
-    tool = opt().tool("FileCheck") or opt().path.resolve().parents[1] / "libexec/llvm/FileCheck"
+    """Whether LLVM's FileCheck accepts the output. A release from conda-forge lacks it."""
+    tool = opt().tool("FileCheck") or Path(sys.prefix, "bin", "FileCheck")
     (folder / "test.ll").write_text(test)
     run = subprocess.run([tool, folder / "test.ll"], input=output, text=True, capture_output=True)
     assert run.returncode in (0, 1), run.stderr
