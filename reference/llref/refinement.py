@@ -31,7 +31,7 @@ from llref.semantics.naming import Input
 from llref.semantics.operations import events
 from llref.semantics.operations.draws import Draw
 from llref.semantics.program import Lowered, Program, Unsupported
-from llref.suspects import Examiner, Results, interpreter_fuel, is_wrong
+from llref.suspects import Examiner, Results, interpreter_fuel
 from miniopt.ir import Block, Function
 
 _RETRIED = 8
@@ -188,7 +188,7 @@ class _Search:
         for hint in hints if self._is_changed else ():
             table = Table.of(lowered.parameters, [hint.assignment(lowered)])
             results = self._native.sweep(table, THOROUGH.fuel)
-            self._stop_at_suspect(results)
+            self._stop_at_suspect(table, results)
             if found := self._examiner.refute(table, results, THOROUGH.fuel, simplify=False):
                 self._found, self._inputs, self._defined = found, 1, 1
                 return self._conclusion()
@@ -236,12 +236,12 @@ class _Search:
             self._failed_runs.add_sample(table, results)
         doubtful = LESS_DEFINED | UNCOVERED * (is_first and bool(self._effort.rounds))
         if self._is_changed and (agreed_count < defined_count or (differences & doubtful).any()):
-            self._stop_at_suspect(results)
+            self._stop_at_suspect(table, results)
             self._found = self._examiner.refute(table, results, self._effort.fuel)
         return results
 
-    def _stop_at_suspect(self, results: Results) -> None:
-        if not self._effort.confirms and is_wrong(results[results[:, Column.DOUBT] == 0]).any():
+    def _stop_at_suspect(self, table: Table, results: Results) -> None:
+        if not self._effort.confirms and self._examiner.has_plain_suspect(table, results):
             raise _Suspect
 
     def _follow_long_runs(self, table: Table, results: Results) -> None:

@@ -77,6 +77,13 @@ class Examiner:
             self._solver_tries -= not found
         return found
 
+    def has_plain_suspect(self, table: Table, results: Results) -> bool:
+        """Whether the JIT finds a run wrong that no choice steers, and the baseline's run right."""
+        rows = np.flatnonzero(is_wrong(results) & (results[:, Column.DOUBT] == 0))
+        if not (len(rows) and self._baseline):
+            return bool(len(rows))
+        return not is_wrong(self._baseline.native.sweep(table.take(rows), THOROUGH.fuel)).all()
+
     def refute(
         self, table: Table, results: Results, fuel: int, simplify: bool = True
     ) -> Counterexample | None:

@@ -256,7 +256,7 @@ class Body:
     def _assign_from_same_array(self, type: Type) -> None:
         e, array = self.e, self._array(type, writes=True)
         distance = 1 if e.choices.chance(0.6) else e.choices.pick(_OFFSETS)
-        source, target = (0, distance) if e.choices.chance(0.75) else (distance, 0)
+        source, target = (0, distance) if e.choices.chance(0.85) else (distance, 0)
         self.operands.append(e.load(type, self.address(array, source), array.align))
         e.store(self.term(type, 1), self.address(array, target), array.align)
 

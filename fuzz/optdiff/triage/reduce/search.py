@@ -203,8 +203,8 @@ class Search:
     def _is_slow_to_confirm(self) -> bool:
         """Whether the interpreter would take longer over a round than one more start of opt."""
         has_inputs = self.best.failure.witness is not None and self.tester.target.transforms
-        is_plain = not (self.tester.baseline or self.tester.target.has_twin)
-        return has_inputs and is_plain and bool(_ACCESS.search(self.best.case.text))
+        has_memory = bool(_ACCESS.search(self.best.case.text))
+        return has_inputs and has_memory and not self.tester.target.has_twin
 
     def _suspects(self, candidates: Sequence[_Candidate]) -> list[_Candidate]:
         """Returns the candidates on which the JIT alone finds a wrong result."""
