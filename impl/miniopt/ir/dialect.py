@@ -15,6 +15,10 @@ class Pointers(StrEnum):
     TYPED = "typed"
 
 
+def _takes_any(*flags: str) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class Dialect:
     """A dialect says which syntax a release reads.
@@ -41,8 +45,8 @@ class Dialect:
     """Whether `llvm.lifetime.start` takes only a pointer. Older releases want a size first."""
     hexadecimal_floats: bool = True
     """Whether it still reads `0x3FF0000000000000` and `0xH3C00`, which LLVM 23 deprecates."""
-    takes_flag: Callable[[str], bool] = field(default=bool, compare=False, repr=False)
-    """Tells whether `opt` accepts a flag with its value. Hidden flags change with every release."""
+    takes_flags: Callable[..., bool] = field(default=_takes_any, compare=False, repr=False)
+    """Tells whether `opt` accepts these flags without a complaint. Hidden ones often change."""
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -64,12 +64,13 @@ def probe(path: Path, limits: Limits) -> Opt:
         raise UsageError(f"{path}: LLVM {version} is too old; the oldest is {OLDEST_MAJOR}")
     bare = Opt(path, version, Dialect(major_of(version)), patient)
     dialect = _dialect(bare, path.stat().st_mtime_ns)
-    return Opt(path, version, replace(dialect, takes_flag=partial(_takes_flag, bare)), limits)
+    return Opt(path, version, replace(dialect, takes_flags=partial(_takes_flags, bare)), limits)
 
 
 @cache
-def _takes_flag(opt: Opt, flag: str) -> bool:
-    return opt.rejection("", (flag,)) is None
+def _takes_flags(opt: Opt, *flags: str) -> bool:
+    run = opt.run([*flags, "-disable-output"], "")
+    return run.code == 0 and "is not a recognized" not in run.stderr  # a processor or a feature
 
 
 @cache
