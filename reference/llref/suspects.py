@@ -28,6 +28,8 @@ _SUSPECTS = 3
 _SIMPLIFYING_ROUNDS = 24
 _MOST_CANDIDATES = 64
 _UNDEF_VALUES = 8
+_UNSURE_ITERATIONS = 4096
+"""How many iterations one check interprets of runs that a choice in the source may excuse."""
 _SOLVER_TRIES = 12
 """How often one check asks the solver in vain whether a wide choice excuses the target."""
 
@@ -49,7 +51,7 @@ class Examiner:
         self._lowered, self._is_patient = lowered, effort.fuel > FUZZ.fuel
         self._endless_fuel = effort.endless_fuel
         self.native = Native(lowered.programs)
-        self._solver_tries = _SOLVER_TRIES
+        self._solver_tries, self._unsure_iterations = _SOLVER_TRIES, _UNSURE_ITERATIONS
         self._baseline = baseline and Examiner(
             replace(lowered, programs=(lowered.programs[0], baseline)), effort
         )
@@ -104,6 +106,8 @@ class Examiner:
         )
         for suspects, tries, varies_undef in sorts:
             for row in self._plainest(table, results, suspects, tries, fuel):
+                if suspects is unsure and not self._affords(int(results[row, Column.ITERATIONS])):
+                    continue
                 assignment = table.assignment(self._lowered.parameters, row)
                 if found := self._examine(assignment, results[row], varies_undef):
                     found = (
@@ -114,6 +118,12 @@ class Examiner:
                     if self.counts(found):
                         return found
         return self._refute_by_undef(table, results)
+
+    def _affords(self, iterations: int) -> bool:
+        """Says whether a run this long may be interpreted, and if so counts it."""
+        if is_within := iterations <= self._unsure_iterations:
+            self._unsure_iterations -= iterations
+        return is_within
 
     def _refute_by_undef(self, table: Table, results: Results) -> Counterexample | None:
         """Where both depend on undef, looks for a value that only the target can give."""
@@ -144,6 +154,7 @@ class Examiner:
 
     def _fails(self, assignment: Assignment) -> bool:
         table = Table.of(self._lowered.parameters, [assignment])
+        self._unsure_iterations = _UNSURE_ITERATIONS  # the baseline gets as much as the target did
         return bool(
             self.refute(
                 table, self.native.sweep(table, THOROUGH.fuel), THOROUGH.fuel, simplify=False
