@@ -134,7 +134,7 @@ def test_a_pass_plugin_reaches_opt_by_its_whole_path(tmp_path):
     spy = wrapper(tmp_path / "opt", before=f'echo "$*" >>{tmp_path}/seen; set -- -S')
     flags = ("--opt-flag=-load-pass-plugin", "--opt-flag=Mine.so")
     assert optdiff("check", "sound.ll", "-p", "mine", "--opt", spy, *flags).code == 0
-    assert f"-passes=mine -load-pass-plugin={tmp_path}/Mine.so" in Path("seen").read_text()
+    assert f"-load-pass-plugin={tmp_path}/Mine.so -S -passes=mine" in Path("seen").read_text()
 
 
 @pytest.mark.parametrize(
