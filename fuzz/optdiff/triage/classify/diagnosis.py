@@ -105,6 +105,9 @@ def diagnose(
     signature = quick_signature(tester, replace(reduced, cause=next(causes, hit.cause)))
     if signature is None or not (hit.cause or signature.stack):  # its other hits need a pattern
         shape = signature_by_shape(tester, reduction.essence)
+        if shape.fault and shape.kind is not reduced.failure.kind:
+            # The essence may have slipped from a plain wrong value into a bug with poison.
+            shape = signature_by_shape(tester, reduced)
         signature = signature or shape
     finding = new_finding(tester.target.name, tester.opt, signature, hit, reduced)
     return replace(finding, is_minimal=True, shape=shape) if reduction.is_minimal else finding

@@ -19,6 +19,7 @@ from miniopt.ir import (
     Branch,
     Call,
     CallBase,
+    Cast,
     Constant,
     Function,
     Global,
@@ -126,6 +127,24 @@ def return_instead(instruction: Instruction) -> None:
             available = dominators.is_available(instruction, block.terminator)
             _set_terminator(block, Return(instruction if available else zero(instruction.type)))
     _set_signature(function, function.arguments, instruction.type)
+
+
+def return_stored(store: Instruction) -> None:
+    """Shows a value by returning it, in place of the store or call that showed it."""
+    value = store.operands[0]
+    if isinstance(value, Instruction):
+        store.erase()
+        return_instead(value)
+
+
+def return_uncast(index: int, operation: Instruction) -> None:
+    """Returns an operation as it would be on the source of the cast that feeds it."""
+    cast = operation.operands[index]
+    assert isinstance(cast, Cast)
+    operands = [new_argument(operation.function, cast.source.type)] * 2
+    operands[index] = cast.source
+    uncast = BinaryOp(operation.opcode, operands[0], operands[1], operation.flags)
+    return_instead(uncast.insert_before(operation))
 
 
 def return_early(terminator: Instruction) -> None:

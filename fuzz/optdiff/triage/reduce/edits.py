@@ -12,6 +12,7 @@ from miniopt.ir import (
     Argument,
     BinaryOp,
     Call,
+    Cast,
     FloatType,
     Function,
     GlobalVariable,
@@ -25,6 +26,7 @@ from miniopt.ir import (
     Predicate,
     Select,
     ShuffleVector,
+    Store,
     Switch,
     Value,
     parse_module,
@@ -158,6 +160,12 @@ def _effects(module: Module) -> Iterator[_Proposal]:
 
 def _other_results(module: Module) -> Iterator[_Proposal]:
     yield from ((actions.return_instead, [value]) for value in _values(module))
+    for item in _operations(module):
+        if isinstance(item, Store | Call) and item.type is VOID:
+            yield actions.return_stored, [item]
+        for index, operand in enumerate(item.operands if isinstance(item, BinaryOp) else ()):
+            if isinstance(operand, Cast):
+                yield partial(actions.return_uncast, index), [item]
     yield from ((actions.drop_result, [function]) for function in module.definitions)
 
 
