@@ -259,10 +259,10 @@ class Search:
         self, text: str, place: _Place, edits: Sequence[Edit], bound: tuple[int, ...]
     ) -> _Candidate | None:
         try:
-            module = apply(text, edits)
+            lighter = weight(module := apply(text, edits))
         except (InvalidIR, LookupError, ValueError):  # the edits do not fit this IR, or each other
             return None
-        if not size(module) or (lighter := weight(module)) >= bound:
+        if not size(module) or lighter >= bound:
             return None
         try:
             normalize(edited := print_module(module))
