@@ -78,6 +78,8 @@ class Repair:
         changed, lost = operations(change.before), operations(change.lost)
         if not self.promise:
             return frozenset(mark for item in lost or changed for mark in _place_among_phis(item))
+        if self.is_untouched and self.promise == "nsz":  # any fold may trust the sign of a zero
+            return frozenset({self.promise})
         if self.is_untouched:  # it may be on any operation, and on a copy that was deleted
             gone = set(map(kind_of, lost)) - set(map(kind_of, self.originals))
             return frozenset({*gone, *(f"new {name.split()[0]}" for name in change.gained)})

@@ -22,6 +22,7 @@ from miniopt.ir import (
 from optdiff.triage.signatures.focus import Focus
 
 _PASSING_ALONG = frozenset({"ret", "br", "phi", "unreachable", "alloca"})
+_MOVING = frozenset({"load", "store", "getelementptr", "insertelement", "extractelement"})
 _WRAP_FLAGS = frozenset({"nuw", "nsw"})
 # Deeper operands belong to the surroundings of a rewrite more often than to the rewrite.
 _PATTERN_DEPTH = 4
@@ -69,6 +70,15 @@ def shape_of(focus: Focus) -> frozenset[str]:
     if any(isinstance(item, Phi) or len(item.successors) > 1 for item in focus.code):
         marks.add("branches")
     return frozenset(marks)
+
+
+def shape_of_lanes(focus: Focus) -> frozenset[str]:
+    """Returns the features of a case for the SLP vectorizer: what its lanes compute.
+
+    Loads, stores and insertions only make the pass start, and any of them shows the same bug.
+    """
+    computing = (item for item in operations(focus.code) if item.opcode not in _MOVING)
+    return frozenset(map(kind_of, computing)) or shape_of(focus)
 
 
 def kind_of(instruction: Instruction) -> str:

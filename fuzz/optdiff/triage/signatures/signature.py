@@ -10,7 +10,7 @@ from functools import cached_property
 from miniopt.ir import load_module
 from optdiff.model.verdict import WRONG_RESULTS, Kind, Verdict
 from optdiff.triage.signatures.focus import Focus
-from optdiff.triage.signatures.shape import shape_of
+from optdiff.triage.signatures.shape import shape_of, shape_of_lanes
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ class Signature:
     @cached_property
     def features(self) -> frozenset[str]:
         """The fault with its context, or if there is none the shape of the essence."""
-        return frozenset({self.fault, *self.context}) if self.fault else shape_of(self.focus)
+        if self.fault:
+            return frozenset({self.fault, *self.context})
+        return (shape_of_lanes if self.guilty == "slp-vectorizer" else shape_of)(self.focus)
 
     def id(self, attempt: int = 0) -> str:
         """Returns the finding's id.
