@@ -23,7 +23,7 @@ from llref.semantics.world import World
 _MOST_WAYS = 32
 _LONG_WAYS, _ITERATIONS_A_WAY = 4, 128
 """Only a few ways may be long. A choice that steers a loop has ways without end, each slow."""
-_SOLVER_SECONDS = 0.25
+_SOLVER_SECONDS = 0.5
 _INDENT = " " * len("input:  ")
 RunTarget = Callable[[Interpreter], Interpreter]
 """Runs the target in the world that a run of the source has left."""

@@ -142,12 +142,13 @@ class Paths:
     def model(self, *conditions: Any) -> Any:
         """Gives values that meet the path's condition and these, or None if there are none."""
         solver = z3.Solver() if self._has_floats else z3.SolverFor("QF_BV")
-        solver.set(timeout=int(1000 * self.keep_time()) + 1)
         solver.add(*self._assumed, *conditions)
-        answer = solver.check()
-        if answer == z3.unknown:
-            raise OutOfTime
-        return solver.model() if answer == z3.sat else None
+        # Z3's limit is on the wall clock, so on a busy machine it ends with CPU time to spare.
+        for slowdown in (1, 4, 16):
+            solver.set(timeout=int(1000 * slowdown * self.keep_time()) + 1)
+            if (answer := solver.check()) != z3.unknown:
+                return solver.model() if answer == z3.sat else None
+        raise OutOfTime
 
     def follow(self, first: Path) -> Iterator[Path]:
         """Yields each finished path of a run. While one is yielded, its condition is assumed."""
