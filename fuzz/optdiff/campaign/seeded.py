@@ -183,8 +183,8 @@ class SeededStream:
 
 
 def _under(setup: Setup, seed: Seed) -> Seed:
-    """Gives a seed a setup that its target drew, unless its file chose the flags or the machine."""
-    if seed.target or seed.datalayout or seed.triple:
+    """Gives a seed a setup that its target drew, unless it needs its own flags or machine."""
+    if seed.target or seed.datalayout or seed.triple or "<vscale" in seed.text:
         return seed
     return replace(seed, setup=setup, datalayout=setup.datalayout)
 

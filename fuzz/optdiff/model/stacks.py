@@ -12,6 +12,9 @@ _ASSERTION = re.compile(
 )
 _UNREACHABLE = re.compile(r"UNREACHABLE executed at \S*?([^/\s]+):\d+")
 _FATAL_ERROR = re.compile(r"LLVM ERROR: (.*)")
+# A helper raises these errors for any caller that misuses it, so they name no place by themselves.
+_FROM_ANY_CALLER = re.compile("convert a scalable size|size request on a scalable")
+_RUNNING = re.compile(r'Running pass "([-\w]+)')
 _NATIVE_FRAMES = (
     # `#5 0xADDRESS name(...) place` with a symbolizer, `5 library 0xADDRESS name(...) + 9` without
     re.compile(r"^ *#?\d+ +(?:\S+ +)?0x(?P<address>[0-9a-f]{8,}) ?(?P<name>.*)$", re.MULTILINE),
@@ -44,7 +47,9 @@ def stack_of(failure: Failure) -> str:
     if unreachable := _UNREACHABLE.search(log):
         return f"unreachable in {unreachable[1]}"
     if error := _FATAL_ERROR.search(log):
-        return re.sub(r"[%@][\w.]+|'[^']*'|0x[0-9a-f]+|\d+", "_", error[1])
+        message = re.sub(r"[%@][\w.]+|'[^']*'|0x[0-9a-f]+|\d+", "_", error[1])
+        passes = _RUNNING.findall(log)[-1:] if _FROM_ANY_CALLER.search(message) else []
+        return " in ".join([message, *passes])
     names = list(_native_frames(log))
     if names and names[0].startswith("0x") and "PrintStackTrace" in log:
         del names[0]  # the signal handler

@@ -110,7 +110,7 @@ def items(seed: Seed, start: int, stop: int) -> Sequence[Item]:
 @lru_cache(maxsize=256)
 def _singles(seed: Seed) -> Sequence[Item]:
     rows = [*((kind,) for kind in SINGLES), *_TWO_STEP_SINGLES]
-    rows += [(types.layouts,)] * seed.is_portable
+    rows += [(types.layouts,), (types.scalable,)] * seed.is_portable
     return _interleaved([_listed(seed, kinds, _MOST_SINGLES) for kinds in rows])
 
 

@@ -59,7 +59,7 @@ class Seed:
     is_touched: bool = field(default=True, repr=False)
     """It is false for a function that a patch left alone in one of its test files."""
     is_portable: bool = field(default=False, repr=False)
-    """Whether its mutants may have another datalayout."""
+    """Whether it is for no machine, so that mutants may have other layouts and scalable vectors."""
 
     def open(self) -> Module:
         """Returns a module of its own to edit."""

@@ -101,6 +101,7 @@ def mutants(name, kinds):
         ("clamp", "other_operands", r"i8 %other, i8 10"),
         ("clamp", "to_vectors scalar_conditions", r"select i1 %other, <2 x i8>"),
         ("lanes", "shapes", r"and i16 %w, 127.*@llvm.ctlz.i16"),
+        ("lanes", "scalable", r"zext <vscale x 2 x i8>"),
         ("lanes", "widths", r"<2 x i16> %x to <2 x i32>.*i32 32767"),
         ("lanes", "single_flags", r"%m, i1 true"),
         ("floats", "single_flags", r"fmul nnan ninf float"),

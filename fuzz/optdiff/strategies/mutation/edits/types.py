@@ -104,7 +104,7 @@ def _has_vectors(function: Function) -> bool:
     return any(isinstance(type, VectorType) for type in types_in(function))
 
 
-def _reshaped(function: Function, count: int, scalable: bool = False) -> Iterator[Edit]:
+def _reshaped(function: Function, count: int, is_scalable: bool = False) -> Iterator[Edit]:
     """Gives `count` lanes to each vector, or to each scalar if there are none. 0 makes scalars."""
     kinds: tuple[type[Type], ...] = (IntType, FloatType, PointerType)
     if _has_vectors(function):
@@ -115,7 +115,7 @@ def _reshaped(function: Function, count: int, scalable: bool = False) -> Iterato
     def change(type: Type) -> Type:
         if not isinstance(type, kinds):
             return type
-        return VectorType(count, type.scalar, scalable) if count else type.scalar
+        return VectorType(count, type.scalar, is_scalable) if count else type.scalar
 
     if any(change(type) is not type for type in types_in(function)):
         yield Retyping(function, change)
@@ -131,7 +131,12 @@ def shapes(function: Function) -> Iterator[Edit]:
     if not any(map(crosses_lanes, function.instructions())):
         for count in range(5):
             yield from _reshaped(function, count)
-        yield from _reshaped(function, 2, scalable=True)
+
+
+def scalable(function: Function) -> Iterator[Edit]:
+    """Makes scalable vectors, which most back ends cannot even give a cost."""
+    if not any(map(crosses_lanes, function.instructions())):
+        yield from _reshaped(function, 2, is_scalable=True)
 
 
 def layouts(function: Function) -> Iterator[Edit]:
