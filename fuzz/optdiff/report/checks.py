@@ -122,7 +122,8 @@ class CheckLog:
         name = f"@{judgement.function}" if judgement.function else "the module"
         if not judgement.failures:
             idle = judgement.function and result.check.target.transforms and not judgement.fired
-            note = judgement.note + " (the passes left it unchanged)" * bool(idle)
+            aside = " (the passes left it unchanged, or only canonicalised its loops)"
+            note = judgement.note + aside * bool(idle)
             self.echo(f"  {name}: {judgement.verdict}: {note}".removesuffix(": "))
         for failure in judgement.failures:
             found = next((found for one, found in result.findings if one == failure), None)
