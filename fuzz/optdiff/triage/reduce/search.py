@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import llref
-from miniopt.ir import InvalidIR, Module, load_module, normalize, parse_module, print_module
+from miniopt.ir import InvalidIR, Module, normalize, parse_module, print_module
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Outcome, Verdict
@@ -17,7 +17,6 @@ from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.canonical import read, size, weight
 from optdiff.triage.reduce.edits import CUTTING, POLISHING, SHRINKING, Edit, Phase, apply
 from optdiff.triage.retesting import Retester, departures, failure_in, run_on_witness
-from optdiff.triage.signatures.focus import has_loop
 
 # A step is the work of making and judging one small candidate, about 3 ms. The other costs are
 # in proportion, so that a budget means about the same time for any failure, on any machine.
@@ -28,8 +27,6 @@ _CHARACTERS_A_STEP = 3000
 # rest of it is then out of date, and doubles each time that none does.
 _SHORTEST_ROUND = 12
 _LONGEST_ROUND = 96
-# Inputs are costly in a loop, and a candidate mostly fails on the input that its parent failed on.
-_LOOP_SAMPLES = 256
 _READABLE_SIZE = 24
 _WHOLE_MODULE = frozenset({Kind.CRASH, Kind.HANG, Kind.INVALID_IR})
 _ACCESS = re.compile(r"\b(?:load|store) ")
@@ -106,10 +103,6 @@ class Search:
     """This holds the best case so far, which fails as `goal` asks and never gains an `undef`."""
 
     def __init__(self, tester: Retester, best: Hit, goal: Goal, budget: Budget) -> None:
-        if tester.effort is None and has_loop(load_module(best.case.source)):
-            tester = replace(
-                tester, effort=replace(llref.FUZZ, exhaustive_bits=8, samples=_LOOP_SAMPLES)
-            )
         self.tester = replace(tester.impatient, failures_only=goal.verdict is not Verdict.DIVERGE)
         self.best, self.goal, self.budget = best, goal, budget
         self._judged: dict[Case, Outcome] = {}
