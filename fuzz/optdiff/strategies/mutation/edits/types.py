@@ -135,7 +135,8 @@ def shapes(function: Function) -> Iterator[Edit]:
 
 def scalable(function: Function) -> Iterator[Edit]:
     """Makes scalable vectors, which most back ends cannot even give a cost."""
-    if not any(map(crosses_lanes, function.instructions())):
+    # An address may fold to a constant expression, and LLVM's parser aborts on a scalable one.
+    if not any(crosses_lanes(i) or isinstance(i, GetElementPtr) for i in function.instructions()):
         yield from _reshaped(function, 2, is_scalable=True)
 
 
