@@ -55,7 +55,9 @@ PACKAGES = {
 # These modules only weigh costs, read flags or print.
 NOT_LEGALITY = {"base_heuristics", "loop_heuristics", "cycles", "profit", "options", "report"}
 # The limits on the work for one fault. One that reaches a limit within the minute has survived.
-MOST_RUNS, MOST_COMPARISONS = 1500, 20
+MOST_RUNS, MOST_COMPARISONS = 1500, 12
+# Most of the time goes to faults that change nothing. After so many runs they are planted together.
+QUIET_RUNS = 40
 TWIN_SECONDS = 2  # a hundred times what a sound twin takes
 WRONG, DIFFERENT, LOST_CAUSE = "impl-bug", "diverge", "a known bug loses its cause"
 
@@ -83,7 +85,7 @@ class Fate:
 
 
 class Switch:
-    """The probe: it notes which way each condition went, or applies one fault."""
+    """The probe: it notes which way each condition went, or applies faults."""
 
     def __init__(self, faults: Iterable[Fault]) -> None:
         self.indices = {c: n for n, c in enumerate(dict.fromkeys(f.condition for f in faults))}
@@ -98,8 +100,8 @@ class Switch:
             return not truth
         return value
 
-    def plant(self, fault: Fault | None) -> None:
-        self._planted = {self.indices[fault.condition]: fault.change} if fault else {}
+    def plant(self, *faults: Fault) -> None:
+        self._planted = {self.indices[fault.condition]: fault.change for fault in faults}
         self._seen.clear()
 
     def would_turn(self, fault: Fault) -> bool:
@@ -128,10 +130,10 @@ class Subject:
     def _run(self):
         return self._judge.run_opt(self._case)
 
-    def _reports(self, fault: Fault | None) -> set[tuple[str, str]]:
+    def _reports(self, *faults: Fault) -> set[tuple[str, str]]:
         """Runs the real comparison, and returns each report with its function."""
         judge, case = self._judge, self._case
-        self._switch.plant(fault)
+        self._switch.plant(*faults)
         outcome = compare_module(judge, case, self._run, (), Scope.CASE).outcome()
         reports = {(failure.verdict.value, failure.function) for failure in outcome.failures}
         for hit in find_hits(judge.target, judge.opt, [case], [outcome]):
@@ -141,14 +143,31 @@ class Subject:
 
     @cached_property
     def _sound_reports(self) -> set[tuple[str, str]]:
-        return self._reports(None)
+        return self._reports()
+
+    def _effect(self, *faults: Fault) -> tuple[bool, bool]:
+        """Tells whether the faults change the result, and whether a departure goes unnamed."""
+        self._switch.plant(*faults)
+        if not isinstance(output := self._twin(), Output):
+            return True, False
+        return self._differs(output), not _departures(self.sound) <= _departures(output)
+
+    def suspects(self, fates: list[Fate]) -> list[Fate]:
+        """Leaves out the faults that have long changed nothing, if together they change nothing."""
+        quiet = {f.fault.condition: f for f in fates if f.runs >= QUIET_RUNS and not f.changed_on}
+        cleared = self._cleared(list(quiet.values())) if len(quiet) > 1 else []
+        return [fate for fate in fates if fate not in cleared]
+
+    def _cleared(self, fates: list[Fate]) -> list[Fate]:
+        if not any(self._effect(*(fate.fault for fate in fates))):
+            return fates
+        halves = fates[::2], fates[1::2]
+        return [fate for half in halves if len(half) > 1 for fate in self._cleared(half)]
 
     def try_out(self, fate: Fate, place: str) -> None:
         fate.runs += 1
-        self._switch.plant(fate.fault)
-        output = self._twin()
-        is_changed = not isinstance(output, Output) or self._differs(output)
-        if not is_changed and _departures(self.sound) <= _departures(output):
+        is_changed, loses_departure = self._effect(fate.fault)
+        if not is_changed and not loses_departure:
             return
         fate.comparisons += is_changed
         new = {report for report, _ in self._reports(fate.fault) - self._sound_reports}
@@ -204,13 +223,13 @@ def hunt(judge: Judge, fates: list[Fate], inputs: Iterable[tuple[str, Case]], ti
         for number, (place, case) in enumerate(inputs, 1):
             if not (fates := list(filter(is_open, fates))):
                 return
-            switch.plant(None)
+            switch.plant()
             try:
                 subject = Subject(judge, switch, case)
             except InvalidIR:  # a stored case may be in the syntax of an older release
                 continue
             turned = [fate for fate in fates if switch.would_turn(fate.fault)]
-            for fate in turned if isinstance(subject.sound, Output) else ():
+            for fate in subject.suspects(turned) if isinstance(subject.sound, Output) else ():
                 subject.try_out(fate, place)
                 if timed and fate.reported_as:
                     fate.fell_at = fate.fell_at or number
@@ -272,7 +291,8 @@ def main(report, opt, twins, sample, seed, only, minute, beyond, llvm_tests):
         hunt(judge, fates, islice(stream, cases), timed=True)
         unchanged = [fate for fate in fates if not fate.changed_on]
         for fate in unchanged:
-            fate.runs = 0
+            fate.runs = min(fate.runs, QUIET_RUNS)
+        harness.progress(f"{twin}: {len(unchanged)} of {len(fates)} changed none of {cases} cases")
         further = chain(written(target, opt, llvm_tests), islice(stream, int(beyond * cases)))
         hunt(judge, unchanged, further, timed=False)
         tally = Counter(sampled=len(fates))
@@ -305,7 +325,7 @@ def _fate_in_words(fate: Fate, minute: int) -> str:
         return f"falls after {60 * fate.fell_at / minute:.1f} s, {fate.reported_as}"
     if fate.changed_on:
         return f"SURVIVES, but changes {fate.changed_on} ({fate.reported_as or 'not reported'})"
-    return "changes nothing" if fate.runs else "changes nothing, and turns no condition later"
+    return "changes nothing" if fate.runs else "changes nothing, and never turns its condition"
 
 
 if __name__ == "__main__":
