@@ -56,8 +56,8 @@ def guarded_funnel_shift(e: Emitter, s: Slips) -> None:
     whole = s.operate("or", first, second)
     e.jump(join)
     e.enter(join)
-    e.merge()
     e.phi(kept).set(shift, whole)
+    e.merge()
 
 
 def population_count(e: Emitter, s: Slips) -> None:
