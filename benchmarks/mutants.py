@@ -12,6 +12,7 @@ other IR, states a count of another value, or loses such a cause.
 
 import pkgutil
 import random
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -266,7 +267,7 @@ def cases_a_minute(target, opt, seed: int) -> int:
 @click.argument("twins", nargs=-1, type=click.Choice(list(PACKAGES)))
 @click.option("--sample", default=150, show_default=True, help="Of all the twins' faults.")
 @click.option("--seed", default=1, show_default=True, help="For the sample and for the cases.")
-@click.option("--only", help="Instead of a sample, the faults whose description holds this text.")
+@click.option("--only", help="Instead of a sample, the faults whose description matches this.")
 @click.option("--minute", type=int, help="The cases in a minute.  [default: measured]")
 @click.option("--beyond", default=3.0, show_default=True, help="Further minutes for survivors.")
 @click.option("--llvm-tests", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -278,7 +279,7 @@ def main(report, opt, twins, sample, seed, only, minute, beyond, llvm_tests):
     """
     every = [(twin, fault) for twin in PACKAGES for fault in faults_of(twin)]
     chosen = random.Random(seed).sample(every, min(sample, len(every)))
-    chosen = [pair for pair in every if only in str(pair[1])] if only else chosen
+    chosen = [pair for pair in every if re.search(only, str(pair[1]))] if only else chosen
     opt = replace(opt, limits=replace(opt.limits, seconds=TWIN_SECONDS))
     rows, totals, results = [], Counter(), []
     for twin in twins or PACKAGES:
