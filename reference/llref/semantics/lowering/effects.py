@@ -37,6 +37,9 @@ _RULED_OUT = {
     "willreturn": Effect.NEVER_RETURNS,
     "nofree": Effect.FREES,
     "nosync": Effect.SYNCHRONIZES,
+    # It has no effect besides its result.
+    "speculatable": Effect.ALL
+    ^ (Effect.READS_ARGUMENTS | Effect.READS_OTHER | Effect.READS_INACCESSIBLE),
 }
 _LOCATIONS = {
     "argmem": Effect.READS_ARGUMENTS,

@@ -137,13 +137,18 @@ def show_pointer(m: Machine, pointer: Pointer, limit: Word, exact_size: Word) ->
 
 
 def _compare_with_handles(m: Machine, pointer: Pointer) -> None:
-    """Shows whether a hidden pointer equals each of those that the outside may have kept."""
+    """Shows whether a hidden pointer equals each of those that the outside may have kept.
+
+    An object of no bytes may share its address with any other.
+    """
+    own = pointer.object(m)
     for index in m.each(m.get(Control.HANDLE_COUNT)):
         handle = Handle(m, index)
         kept = handle.pointer().object(m)
         is_distinct = (
             kept.life.eq(Life.ALIVE) & ~kept.traits.has(CONSTANT) & kept.epoch.eq(handle.epoch)
         )
+        is_distinct &= kept.low.ne(kept.high) & own.low.ne(own.high)
         for _ in m.when(decide(m, is_distinct & handle.rights.has(Right.KEEP_READ))):
             show(m, Lane(handle.address.eq(pointer.address), m.state(0)), EQUALITY)
 
