@@ -184,7 +184,7 @@ def test_both_engines_let_a_function_replay_its_own_world(text):
         reject()
     table = inputs_for(lowered, 0, 64)
     results = Native(lowered.programs).sweep(table, 64)
-    for row in range(3, 64, 20):
+    for row in range(3, len(table), 20):
         source = Interpreter(lowered, SOURCE, table.assignment(lowered.parameters, row), 64)
         if Status.OUT_OF_FUEL not in (source.run(), results[row, Column.STATUS]):
             assert source.status == results[row, Column.STATUS]

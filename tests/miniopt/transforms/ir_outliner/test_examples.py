@@ -139,6 +139,7 @@ def test_a_harmless_departure_is_not_blamed_for_a_fault_that_has_no_name(tmp_pat
 @each_in("reported")
 def test_check_fails_on_the_releases_of_the_report(path):
     flags = [f"--opt-flag={flag}" for flag in directives(path, "flags")]
+    flags += ["--solver-timeout=0", "--jobs=1"]
     for name, code in (("wrong-on", 1), ("right-on", 0)):
         for major in releases(path, name):
             checked = support.optdiff("check", path, "-p", "iroutliner", "--opt", major, *flags)
