@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_THOROUGH_FUEL = 70_000  # it sees a 16-bit counter round
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -22,10 +24,13 @@ class Effort:
 
     Without that, the check ends at once with `Refinement.is_suspect`, which is no finding yet.
     """
+    hint_fuel: int = _THOROUGH_FUEL
+    """The fuel for an input that is known to have failed before."""
     endless_fuel: int = 1 << 22
     """A target that outlasts this where the source ended is taken not to end."""
 
 
 FUZZ = Effort(exhaustive_bits=12, samples=1024, fuel=1024)
-# The fuel sees a 16-bit counter round.
-THOROUGH = Effort(exhaustive_bits=16, samples=16384, fuel=70_000, solver_seconds=2, rounds=40)
+THOROUGH = Effort(
+    exhaustive_bits=16, samples=16384, fuel=_THOROUGH_FUEL, solver_seconds=2, rounds=40
+)

@@ -187,9 +187,9 @@ class _Search:
         lowered, effort = self._lowered, self._effort
         for hint in hints if self._is_changed else ():
             table = Table.of(lowered.parameters, [hint.assignment(lowered)])
-            results = self._native.sweep(table, THOROUGH.fuel)
+            results = self._native.sweep(table, effort.hint_fuel)
             self._stop_at_suspect(table, results)
-            if found := self._examiner.refute(table, results, THOROUGH.fuel, simplify=False):
+            if found := self._examiner.refute(table, results, effort.hint_fuel, simplify=False):
                 self._found, self._inputs, self._defined = found, 1, 1
                 return self._conclusion()
         samples = effort.samples if lowered.is_closed else min(effort.samples, _MEMORY_SAMPLES)

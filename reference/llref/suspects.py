@@ -110,11 +110,8 @@ class Examiner:
                     continue
                 assignment = table.assignment(self._lowered.parameters, row)
                 if found := self._examine(assignment, results[row], varies_undef):
-                    found = (
-                        self._simplified(found, results[row])
-                        if simplify and not varies_undef
-                        else found
-                    )
+                    if simplify and not varies_undef:
+                        found = self._simplified(found, results[row])
                     if self.counts(found):
                         return found
         return self._refute_by_undef(table, results)
@@ -215,7 +212,7 @@ class Examiner:
         """Lists what the outside supplied instead of a seed, and drops what does not matter."""
         parameters = self._lowered.parameters
         if all(parameter.role is Role.ARGUMENT for parameter in parameters) or (
-            found.is_accepted and self.accepted
+            found.is_accepted and (self.accepted or not self._is_patient)
         ):
             return found
         pairs = zip(parameters, found.source.assignment.values, strict=True)

@@ -1,18 +1,23 @@
 """Completes a plan before its run: it loads the seeds, and asks the builds what they can run."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from optdiff.campaign.plan import Plan
-from optdiff.campaign.seeded import Selection, select
 from optdiff.compare.baseline import Baseline
 from optdiff.compare.deadline import Deadline
 from optdiff.strategies.mutation.seeds import load_seeds
 from optdiff.targets import TWINS
 from optdiff.targets.roles.running import MissingPass
 from optdiff.targets.target import Target
+
+if TYPE_CHECKING:
+    from optdiff.campaign.seeded import Selection
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ def prepare(plan: Plan, say: Callable[[str], object]) -> Prepared:
 
 
 def _select(plan: Plan, name: str, say: Callable[[str], object]) -> Selection:
+    from optdiff.campaign.seeded import select  # other runs start sooner without Hypothesis
+
     assert plan.seeds is not None
     budget = plan.settings.time
     differ = plan.differ(name, Deadline(time.monotonic() + budget / 2) if budget else None)

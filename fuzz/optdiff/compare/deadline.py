@@ -4,8 +4,9 @@ import time
 from dataclasses import dataclass, replace
 
 from llref.upstream import Ending, Opt, OptRun
+from llref.upstream.process import Meanwhile
 from optdiff.model.case import Case
-from optdiff.model.stopwatch import cpu_seconds
+from optdiff.model.stopwatch import children_seconds
 
 # A run is never stopped before it has taken this long, and this many times the slowest so far.
 _LEAST_SECONDS = 1.0
@@ -39,17 +40,20 @@ class Deadline:
         """Whether a run that starts now can be stopped before the end."""
         return time.monotonic() + self._least_seconds < self.end
 
-    def run(self, opt: Opt, case: Case) -> OptRun:
+    def run(self, opt: Opt, case: Case, meanwhile: Meanwhile = None) -> OptRun:
         """Runs opt for at most half of the time that is left, since its limit is not wall-clock
         time.
         """
         seconds = min(
             opt.limits.seconds, max(self._least_seconds, (self.end - time.monotonic()) / 2)
         )
-        limited, started = replace(opt, limits=replace(opt.limits, seconds=seconds)), cpu_seconds()
-        run = case.run_by(limited)
+        limited, started = (
+            replace(opt, limits=replace(opt.limits, seconds=seconds)),
+            children_seconds(),
+        )
+        run = case.run_by(limited, meanwhile=meanwhile)
         if run.ending is not Ending.HANG:
-            self.slowest = max(self.slowest, cpu_seconds() - started)
+            self.slowest = max(self.slowest, children_seconds() - started)
         elif seconds < opt.limits.seconds:
             raise CutOffError(case, seconds)
         return run

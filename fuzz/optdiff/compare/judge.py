@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from llref.upstream import Ending, OptRun
+from llref.upstream.process import Meanwhile
 from miniopt.context import Remark, UsageError
 from miniopt.ir import print_module
 from optdiff.compare.baseline import Baseline
@@ -39,10 +40,8 @@ class Judge(Comparer):
     def batch(self, cases: Sequence[Case], hints: Sequence[Input] = ()) -> list[Outcome]:
         """Returns an outcome for each case, from as few runs of opt as possible."""
         if len(cases) == 1 or not self.target.shares_module:
-            # opt flushes the processor's caches, so all its runs come first.
-            runs = list(map(self.run_opt, cases))
             with _collector_paused():
-                return [self._single(*pair, hints) for pair in zip(cases, runs, strict=True)]
+                return self._one_by_one(cases, hints)
         outcomes: dict[int, Outcome] = {}
         for whole, bundle in bundles(cases):
             members = [cases[member] for member in bundle.members]
@@ -63,11 +62,11 @@ class Judge(Comparer):
             outputs["twin"] = print_module(twin.module) if transforms else twin.printed
         return replace(self._regressions(case, result, hints)[0].outcome(), outputs=outputs)
 
-    def run_opt(self, case: Case) -> OptRun:
+    def run_opt(self, case: Case, meanwhile: Meanwhile = None) -> OptRun:
         if self.deadline is None:
-            return super().run_opt(case)
+            return super().run_opt(case, meanwhile)
         with self.stopwatch.stage("opt"):
-            return self.deadline.run(self.opt, case)
+            return self.deadline.run(self.opt, case, meanwhile)
 
     def _regressions(
         self, case: Case, result: ModuleResult, hints: Sequence[Input]
@@ -75,6 +74,20 @@ class Judge(Comparer):
         if self.baseline is None:
             return result, True
         return without_shared_failures(self, self.baseline, case, result, hints)
+
+    def _one_by_one(self, cases: Sequence[Case], hints: Sequence[Input]) -> list[Outcome]:
+        """Gives each case its own run of opt, during which the case before it is judged."""
+        outcomes: list[Outcome] = []
+        waiting: list[tuple[Case, OptRun]] = []
+
+        def judge_waiting() -> None:
+            if waiting:
+                outcomes.append(self._single(*waiting.pop(), hints))
+
+        for case in cases:
+            waiting.append((case, self.run_opt(case, judge_waiting)))
+        judge_waiting()
+        return outcomes
 
     def _single(self, case: Case, run: OptRun, hints: Sequence[Input]) -> Outcome:
         result = compare_module(self, case, run, hints, Scope.CASE)
@@ -123,7 +136,7 @@ class Judge(Comparer):
         """Finds whose fault it is that a module failed as a whole, and judges the others."""
         if any(failure.kind is Kind.HANG for failure in result.failures):
             # Halving would wait out the limit at every level. If no case hangs, it was only slow.
-            return [self._single(case, self.run_opt(case), hints) for case in cases]
+            return self._one_by_one(cases, hints)
         middle = len(cases) // 2
         outcomes = self.batch(cases[:middle], hints) + self.batch(cases[middle:], hints)
         if result.failures and not any(map(_broke_down, outcomes)):

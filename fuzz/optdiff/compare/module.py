@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 import llref
 from llref.upstream import Opt, OptRun
+from llref.upstream.process import Meanwhile
 from miniopt.ir import InvalidIR, Module, normalize, parse_module
 from miniopt.ir.structure import Matcher
 from optdiff.compare.batching import excerpt
@@ -55,9 +56,9 @@ class Comparer:
     """Whether only failures are of interest, so that an unchanged function need not be executed."""
     watch: Watch = field(default_factory=Watch, kw_only=True, compare=False)
 
-    def run_opt(self, case: Case) -> OptRun:
+    def run_opt(self, case: Case, meanwhile: Meanwhile = None) -> OptRun:
         with self.stopwatch.stage("opt"):
-            return case.run_by(self.opt)
+            return case.run_by(self.opt, meanwhile=meanwhile)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from llref.upstream import Opt, OptRun
+from llref.upstream.process import Meanwhile
 from miniopt.context import UsageError
 from optdiff.model.setup import Setup
 
@@ -40,9 +41,9 @@ class Case:
     def file_text(self) -> str:
         return f"{self.setup.run_line}\n{self.source}"
 
-    def run_by(self, opt: Opt, *flags: str) -> OptRun:
+    def run_by(self, opt: Opt, *flags: str, meanwhile: Meanwhile = None) -> OptRun:
         with self.setup.staged() as arguments:
-            return opt.run([*arguments, *flags], self.source)
+            return opt.run([*arguments, *flags], self.source, meanwhile)
 
     def write(self, path: Path) -> None:
         """Saves the case, with its side files beside it."""

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 
 def cpu_seconds() -> float:
     """Returns the CPU time of this process and of the children that it has waited for."""
-    return time.process_time() + _children_seconds()
+    return time.process_time() + children_seconds()
 
 
-def _children_seconds() -> float:
+def children_seconds() -> float:
+    """Returns the CPU time of the children that this process has waited for."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return children.ru_utime + children.ru_stime
 
@@ -30,13 +31,13 @@ class Stopwatch:
         Only the stage "opt" includes child processes, as that takes a system call.
         """
         self._running.append(name)
-        start, children = time.process_time(), name == "opt" and _children_seconds()
+        start, children = time.process_time(), name == "opt" and children_seconds()
         try:
             yield
         finally:
             spent = time.process_time() - start
             self.seconds[self._running.pop()] += spent
             if name == "opt":
-                self.seconds[name] += _children_seconds() - children
+                self.seconds[name] += children_seconds() - children
             if self._running:
                 self.seconds[self._running[-1]] -= spent

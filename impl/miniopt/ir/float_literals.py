@@ -46,12 +46,15 @@ class Format(NamedTuple):
 
     def rounded(self, magnitude: Fraction) -> int:
         """The bits of the nearest value, with ties to even."""
-        if not magnitude:
+        above, below = magnitude.numerator, magnitude.denominator
+        if not above:
             return 0
-        top = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-        top -= magnitude < Fraction(2) ** top
+        top = above.bit_length() - below.bit_length()
+        top -= above << max(-top, 0) < below << max(top, 0)
         lowest = max(top - self.fraction_bits, self.least_exponent)
-        steps = round(magnitude / Fraction(2) ** lowest)
+        step = below << max(lowest, 0)
+        steps, rest = divmod(above << max(-lowest, 0), step)
+        steps += 2 * rest + steps % 2 > step
         return min(((lowest - self.least_exponent) << self.fraction_bits) + steps, self.infinity)
 
     def magnitude(self, bits: int) -> Fraction:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from llref.semantics.machine import (
     FIRST_WORLD_CELL,
@@ -123,7 +123,7 @@ class Stepper(Machine):
         return other
 
     def operand(self, position: int) -> int:
-        return self.step[1:5][position]
+        return cast(int, self.step[position + 1])
 
     def constant(self, value: int, width: int = 64) -> Word:
         return Number(value, width)

@@ -12,6 +12,8 @@ from miniopt.ir.float_literals import Format
 
 Width: TypeAlias = Any
 """A number of bits, or the JIT's placeholder for a number that it learns only when it runs."""
+_WIDEST = 1 << 12
+"""No word has this many bits."""
 
 
 class Word(ABC):
@@ -134,15 +136,27 @@ class Word(ABC):
         return ~(self.like(-1) >> 1)
 
 
+_new = object.__new__
+
+
+def _shifted_left(value: int, amount: int) -> int:
+    return value << amount if amount < _WIDEST else 0
+
+
 def _computing(general: Callable[[Word, Any], Word], plain: Callable[[int, int], int]) -> Any:
     """Makes an operator of `Number` that skips the general way when both values are known."""
 
     def method(self: Number, other: Any) -> Word:
         if type(other) is Number:
-            return Number(plain(self.value, other.value), self.width)
-        if isinstance(other, int):
-            return Number(plain(self.value, int(other)), self.width)
-        return general(self, other)
+            value = other.value
+        elif isinstance(other, int):
+            value = int(other)
+        else:
+            return general(self, other)
+        result = _new(Number)  # calling the class would double the time
+        result.width = width = self.width
+        result.value = plain(self.value, value) & (1 << width) - 1
+        return result
 
     return method
 
@@ -204,13 +218,17 @@ class Number(Word):
     __and__ = _computing(Word.__and__, operator.and_)
     __or__ = _computing(Word.__or__, operator.or_)
     __xor__ = _computing(Word.__xor__, operator.xor)
+    __lshift__ = _computing(Word.__lshift__, _shifted_left)
     __rshift__ = _computing(Word.__rshift__, operator.rshift)
     eq = _comparing(Word.eq, operator.eq)
     ne = _comparing(Word.ne, operator.ne)
     ult = _comparing(Word.ult, operator.lt)
     ule = _comparing(Word.ule, operator.le)
+    ugt = _comparing(Word.ugt, operator.gt)
 
     def __invert__(self) -> Word:
+        if self.width == 1:
+            return _FALSE if self.value else _TRUE
         return Number(~self.value, self.width)
 
     def like(self, value: Word | int) -> Word:

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
-from llref.upstream.process import Finished, Limits, run_limited
+from llref.upstream.process import Finished, Limits, Meanwhile, run_limited
 from miniopt.ir.dialect import Dialect
 
 _UNREADABLE = re.compile(r"<stdin>:\d+:\d+: error: |input module is broken")
@@ -72,9 +72,9 @@ class Opt:
     def major(self) -> int:
         return self.dialect.major
 
-    def run(self, arguments: Sequence[str], text: str) -> OptRun:
+    def run(self, arguments: Sequence[str], text: str, meanwhile: Meanwhile = None) -> OptRun:
         """Runs `opt ARGUMENTS` with `text` on stdin. No flag is added."""
-        finished = run_limited([str(self.path), *arguments], text.encode(), self.limits)
+        finished = run_limited([str(self.path), *arguments], text.encode(), self.limits, meanwhile)
         return OptRun(_ending(finished), finished.code, finished.stdout, finished.stderr)
 
     def culprit(self, run: OptRun, arguments: Sequence[str], text: str) -> str | None:

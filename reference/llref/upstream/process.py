@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
@@ -22,6 +22,9 @@ _LIMITED = f'ulimit -c 0; ulimit -f {_OUTPUT_BLOCKS} 2>&-; ulimit -v "$0" 2>&-; 
 _GROUP_LEADER = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 _idle_leaders: list[subprocess.Popen[bytes]] = []
 os.register_at_fork(after_in_child=_idle_leaders.clear)
+
+Meanwhile = Callable[[], object] | None
+"""Work that is done while a tool runs. The time limit is checked once that is over."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ class Finished:
     stderr: str
 
 
-def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finished:
+def run_limited(
+    command: Sequence[str], stdin: bytes, limits: Limits, meanwhile: Meanwhile = None
+) -> Finished:
     memory = str(limits.megabytes * 1024 or "unlimited")
     exited, held = os.pipe()  # reads as ended the moment the tool and all that it started have
     with (
@@ -67,6 +72,8 @@ def run_limited(command: Sequence[str], stdin: bytes, limits: Limits) -> Finishe
             )
             try:
                 inherited.close()
+                if meanwhile:
+                    meanwhile()
                 code = _wait(process, ended, limits.seconds)
             finally:
                 process.kill()

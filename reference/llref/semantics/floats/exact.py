@@ -17,7 +17,7 @@ def value_of(format: Format, bits: int) -> Fraction:
 
 
 def nearest(format: Format, value: Fraction) -> int:
-    return format.rounded(abs(value)) | format.sign * (value < 0)
+    return format.sign | format.rounded(-value) if value.numerator < 0 else format.rounded(value)
 
 
 def _fma(format: Format, a: int, b: int, c: int) -> int:

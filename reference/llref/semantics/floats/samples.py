@@ -67,7 +67,7 @@ def table(format: Format, constants: Iterable[Fraction]) -> list[int]:
     """Gives the floats that memory and unknown functions supply. An eighth are the program's."""
     near = around(format, constants)
     count = TABLE_SIZE // 8
-    own = [near[index * max(len(near) // count, 1) % len(near)] for index in range(count)]
+    own = (near * (count // len(near) + 1))[:: max(len(near) // count, 1)][:count]
     return [*_common_table(format)[:-count], *own]
 
 

@@ -6,6 +6,8 @@ run can start, as when an argument has a type that is not modelled.
 
 from fractions import Fraction
 
+from llref.semantics.floats import samples
+from llref.semantics.floats.formats import NAMES
 from llref.semantics.lowering.arguments import needed_alignment, parameters_of
 from llref.semantics.lowering.bodies import Body
 from llref.semantics.lowering.calls import Calls, Frame
@@ -52,11 +54,12 @@ def _lower(functions: tuple[Function, ...], may_reorder: bool) -> Lowered:
     floats = _floats(environment, constants)
     constants += (int(v) + d for v in sorted(environment.floats) for d in (0, 0, -1, 1, 2))
     outside = _outside(environment, has_pointers)
+    tables = [b for format in NAMES if floats and has_world for b in samples.table(format, floats)]
     programs = []
     for cx, frame, start in zip(contexts, frames, starts, strict=True):
         cx.resolve_labels()
         inputs = [cx.parameter(parameter) for parameter in parameters]
-        image = image_of(cx.module, environment, outside, constants, floats) if has_world else []
+        image = image_of(cx.module, environment, outside, constants, tables) if has_world else []
         programs.append(
             Program(
                 cx.steps, cx.places, start, cx.widths, cx.constants, inputs, image,
@@ -100,7 +103,8 @@ def _floats(environment: Environment, integers: list[int]) -> list[Fraction]:
     """Lists the float constants, and the integer ones that a float may be converted to."""
     if not environment.floats and not any(p.float_type for p in environment.parameters.values()):
         return []
-    return sorted(environment.floats | {Fraction(v) for v in integers[1::5] if abs(v) < 1 << 40})
+    whole = {Fraction(v) for v in integers[1::5] if abs(v) < 1 << 40}
+    return sorted(environment.floats | whole, key=float)
 
 
 def _outside(environment: Environment, has_pointers: bool) -> Outside:

@@ -1,9 +1,5 @@
 """A program's image: what it knows of the globals and of the layout before it runs."""
 
-from fractions import Fraction
-
-from llref.semantics.floats import samples
-from llref.semantics.floats.formats import NAMES
 from llref.semantics.lowering.environment import (
     Environment,
     PlacedGlobal,
@@ -68,7 +64,7 @@ def image_of(
     environment: Environment,
     outside: Outside,
     constants: list[int],
-    floats: list[Fraction],
+    float_tables: list[int],
 ) -> list[int]:
     """Gives the cells of `Table.IMAGE`: a `Header`, and the parts that it points to."""
     placed_globals = list(environment.globals.values())
@@ -89,7 +85,7 @@ def image_of(
     }
     cells = [header[name] for name, field in vars(Header).items() if isinstance(field, Field)]
     cells += [0] * (visibles - Header.size) + [*outside.visible, *(c & _WORD for c in constants)]
-    cells += (bits for format in NAMES if floats for bits in samples.table(format, floats))
+    cells += float_tables
     writer = _Writer(cells, environment)
     for index, placed in enumerate(placed_globals):
         fields, variable = _fields(module, environment, placed), variable_in(module, placed)

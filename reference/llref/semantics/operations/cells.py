@@ -43,6 +43,7 @@ UNSHOWN = 1 << 6
 UNTYPED = 1 << 7
 """The outside supplied the byte, and may have stored it as an integer of any width."""
 DATA_SHIFT = 8
+DATA = 0xFF << DATA_SHIFT
 POSITION_SHIFT = 16
 """The byte of a pointer has here its position in memory."""
 ANY_TOP_BIT = 1 << 19

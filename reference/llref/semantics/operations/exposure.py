@@ -154,7 +154,14 @@ def _compare_with_handles(m: Machine, pointer: Pointer) -> None:
 
 
 def _compare_cells(m: Machine, expected: Word, seen: Word, address: Word) -> None:
-    """Compares two bytes. A hidden address may differ, and undef may be anything but poison."""
+    """Compares two bytes. Most are equal and plain data, which needs no closer look."""
+    is_plain = ~(expected | seen).has(~(PRESENT | UNSHOWN | cells.UNTYPED | cells.DATA))
+    for _ in m.when(~is_plain | (expected ^ seen).has(cells.DATA)):
+        _compare_unlike_cells(m, expected, seen, address)
+
+
+def _compare_unlike_cells(m: Machine, expected: Word, seen: Word, address: Word) -> None:
+    """A hidden address may differ, and undef may be anything but poison."""
     source, target = Lane(*cells.lane_of(m, expected)), cells.lane_of(m, seen)
     has_any_sign = expected.has(cells.ANY_TOP_BIT)
     is_covered = has_any_sign & seen.has(cells.ANY_TOP_BIT)
@@ -170,9 +177,8 @@ def _compare_cells(m: Machine, expected: Word, seen: Word, address: Word) -> Non
               MEMORY, address)  # fmt: skip
 
 
-def _show_byte(m: Machine, target: Object, address: Word, is_poison: Word) -> Word:
+def _show_byte(m: Machine, target: Object, address: Word, cell: Word) -> Word:
     """Lets the outside read a byte, and any pointer that starts there. Gives the source's byte."""
-    cell = cells.read_cell(m, target, address) | is_poison.pick(POISON, 0)
     m.note_shown(cells.state_of(cell))
     expected = decide(m, cell)
     for _ in m.when(m.is_replaying):
@@ -257,10 +263,12 @@ def _mark_shown(m: Machine, target: Object, address: Word) -> Word:
 
 
 def _show_written(m: Machine, target: Object, address: Word) -> None:
-    is_written = _mark_shown(m, target, address).has(PRESENT)
-    for _ in m.when(~is_written):
+    written = _mark_shown(m, target, address)
+    cell = m.variable(written & ~UNSHOWN | target.life.eq(Life.DISCARDED).pick(POISON, 0))
+    for _ in m.when(~written.has(PRESENT)):
         cells.supply(m, target, address, m.constant(1))
-    expected = _show_byte(m, target, address, is_written & target.life.eq(Life.DISCARDED))
+        cell.value = cells.initial_cell(m, target, address)
+    expected = _show_byte(m, target, address, cell.value)
     for _ in m.when(m.is_replaying):
         m.put(Map.RUN, Space.SHOWN.at(target.epoch), address, expected)
 
@@ -302,7 +310,8 @@ def read_through_handles(m: Machine) -> None:
                 m.unclear_if(is_early, "a callee may read bytes that are yet to be initialized")
                 cells.supply(m, target, start.address, size)
                 for offset in m.each(size):
-                    _show_byte(m, target, start.address + offset, m.constant(0, 1))
+                    here = start.address + offset
+                    _show_byte(m, target, here, cells.read_cell(m, target, here))
 
 
 def write_through_handles(m: Machine) -> None:

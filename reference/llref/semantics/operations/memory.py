@@ -24,8 +24,6 @@ from llref.semantics.operations.records import header
 from llref.semantics.words import Word
 from miniopt.ir.float_literals import Format
 
-_DATA = 0xFF << DATA_SHIFT
-
 
 def check_access(m: Machine, pointer: Pointer, size: Word, writes: Word) -> Word:
     """Halts unless the bytes may be accessed. Says whether reading them gives poison."""
@@ -112,7 +110,7 @@ def load_integer(size: int, big_endian: bool) -> Operation:
         target, address = pointer.object(m), m.settle(pointer.address)
         if size:
             found = [cells.read_cell(m, target, address + offset) for offset in range(size)]
-            oddities = reduce(or_, found) & ~(PRESENT | cells.UNSHOWN | cells.UNTYPED | _DATA)
+            oddities = reduce(or_, found) & ~(PRESENT | cells.UNSHOWN | cells.UNTYPED | cells.DATA)
             for _ in m.when(oddities.eq(0) & m.read(2, 1).state.eq(0)):
                 ordered = enumerate(found[::-1] if big_endian else found)
                 value = reduce(or_, (c.field(DATA_SHIFT, 8) << 8 * i for i, c in ordered))
