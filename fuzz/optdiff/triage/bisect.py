@@ -8,7 +8,7 @@ from llref.upstream import Opt
 from optdiff.model import pipelines
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
-from optdiff.model.verdict import Failure
+from optdiff.model.verdict import WRONG_RESULTS, Failure
 from optdiff.targets.target import Target
 from optdiff.triage.classify.diagnosis import steps_to_blame
 from optdiff.triage.hit import Hit
@@ -17,6 +17,8 @@ from optdiff.triage.retesting import Retester
 from optdiff.triage.store.finding import Finding
 
 RELEASES = tuple(range(13, 23))
+
+ANOTHER_FAILURE = "another-failure"
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,13 @@ class Bisection:
 
         Those of an earlier bisection stay where this one has none.
         """
-        words = {major: str(seen.word) for major, seen in self.releases.items()}
+        family = WRONG_RESULTS if finding.kind in WRONG_RESULTS else {finding.kind}
+        words = {
+            major: ANOTHER_FAILURE
+            if seen.failure and seen.failure.kind not in family
+            else seen.word
+            for major, seen in self.releases.items()
+        }
         merged = words | dict(finding.releases)
         merged |= {major: word for major, word in words.items() if word != UNAVAILABLE}
         stacks = [stack_of(seen.failure) for seen in self.releases.values() if seen.failure]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -57,7 +58,7 @@ class Retester:
         """Returns a retester with more fuel and fewer inputs, if a failing input runs unusually
         long.
         """
-        if not any(_runs_long(one.case, one.failure) for one in hits):
+        if all(length_of_run(one) < llref.FUZZ.fuel for one in hits):
             return self
         return replace(self, effort=llref.Effort(0, _LONG_RUN_SAMPLES, llref.THOROUGH.fuel))
 
@@ -87,6 +88,12 @@ class Retester:
         return (
             replace(self, effort=replace(effort, endless_fuel=_ENDLESS_FUEL)) if is_usual else self
         )
+
+    def within(self, fuel: int) -> Retester:
+        """Returns a retester that follows no run of the source for longer than this."""
+        effort = self.effort or llref.FUZZ
+        usual = min(effort.fuel, fuel) if effort.fuel <= llref.FUZZ.fuel else effort.fuel
+        return replace(self, effort=replace(effort, fuel=usual, hint_fuel=fuel))
 
     def seeing(self, one: Hit) -> Retester:
         """Returns a retester that reproduces the hit.
@@ -175,9 +182,14 @@ def rests_on_choice(tester: Retester, hit: Hit) -> bool:
     return not run.deterministic if run.status is llref.Status.RETURNED else not run.is_sure
 
 
-def _runs_long(case: Case, failure: Failure) -> bool:
-    run = run_on_witness(case, failure, llref.FUZZ.fuel)
-    return run is not None and run.status is llref.Status.OUT_OF_FUEL
+def length_of_run(hit: Hit) -> int:
+    """Returns the fuel that the source takes on the failing input, or 0 if there is none."""
+    inputs = witnesses([hit.failure])
+    function = load_module(hit.case.source).function(hit.failure.function) if inputs else None
+    with suppress(llref.Unsupported):
+        if function:
+            return int(llref.Executable(function).sweep(llref.THOROUGH, inputs).iterations[0])
+    return 0
 
 
 def _shareable(case: Case, suffix: str) -> Case:

@@ -63,7 +63,7 @@ class _History:
     steps: int = 0
     patterns: list[BugPattern] = field(default_factory=list)
     repaired: Counter[Signature] = field(default_factory=Counter)
-    """The signatures of the new findings that have a fault, with the hits that each has claimed."""
+    """The signatures of the findings that have a fault, with the hits that each has claimed."""
     latest_new: dict[Kind, FindingSummary] = field(default_factory=dict)
 
     @property
@@ -223,13 +223,13 @@ class Triage:
         return True
 
     def _needs_same_repair(self, group: _Group, hit: Hit) -> FindingSummary | None:
-        """Returns the new finding whose fault this hit has too, unless it is due for a check."""
-        history = group.history
+        """Returns the finding whose fault this hit has too, unless it is due for a check."""
+        tester, history = group.tester, group.history
         if not history.repaired or hit.failure.kind not in WRONG_RESULTS:
             return None
-        own = signature_by_shape(group.tester, hit, {form.fault for form in history.repaired})
+        own = signature_by_shape(tester, hit, {form.fault for form in history.repaired})
         for form in history.repaired if own.fault else ():
-            if form.features <= own.features:
+            if form.features <= own.features and self._recogniser.behaves_as(tester, hit, form):
                 history.repaired[form] += 1
                 return None if _is_sampled(history.repaired[form]) else self._filed[form.key]
         return None
@@ -310,9 +310,11 @@ class Triage:
         summary = summary or self._save(group.tester, hit, reduced.signature, reduced=reduced)
         if not summary.known:
             group.history.latest_new[hit.failure.kind] = summary
-            repaired, form = group.history.repaired, reduced.signature
-            if form.fault and all(other.key != form.key for other in repaired):
-                repaired[form] = 0
+        # In a pipeline, another pass may need the repair of a known bug, and must not pass for it.
+        repaired, form = group.history.repaired, reduced.signature
+        may_claim = not (summary.known and pipelines.is_long(hit.case.setup.passes))
+        if form.fault and may_claim and all(other.key != form.key for other in repaired):
+            repaired[form] = 0
         return summary
 
     def _save(

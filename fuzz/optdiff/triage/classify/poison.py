@@ -32,19 +32,22 @@ def needs_poison(entry: Entry) -> bool:
     return any(None in input.arguments.values() for input in witnesses([entry.failure]))
 
 
-def _shows_only_as_poison(entry: Entry) -> bool:
+def _shows_only_as_poison_or_ub(entry: Entry) -> bool:
     kinds = {entry.failure.kind, *(form.kind for form in entry.signatures)}
-    return kinds.isdisjoint(_PLAIN_KINDS) and (Kind.MORE_POISON in kinds or needs_poison(entry))
+    return kinds <= WRONG_RESULTS - _PLAIN_KINDS
 
 
 def beyond_poison(tester: Retester, hit: Hit, entry: Entry) -> Failure | None:
     """Returns a failure of the hit's function that the entry's poison cannot account for.
 
-    That is a definite wrong value where the bug only makes poison, or any failure on a run
-    without poison where the bug needs some.
+    That is a definite wrong value where the bug only makes poison or UB, or any failure on a run
+    without poison where the bug needs some. The first does not count if the hit has a cause: the
+    failure vanishes without that, so the pass has only folded its own poison into a value.
     """
     failure = hit.failure
-    is_too_plain = failure.kind in _PLAIN_KINDS and _shows_only_as_poison(entry)
+    is_too_plain = (
+        failure.kind in _PLAIN_KINDS and not hit.cause and _shows_only_as_poison_or_ub(entry)
+    )
     if failure.kind not in WRONG_RESULTS or not (is_too_plain or needs_poison(entry)):
         return None
     hints = witnesses([failure])

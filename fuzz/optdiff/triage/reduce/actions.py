@@ -105,6 +105,13 @@ def forward_store(load: Instruction) -> None:
     return None
 
 
+def uncast_index(address: Instruction) -> None:
+    """Has a getelementptr use its last index as it was before a cast, as any width will do."""
+    index = address.operands[-1]
+    if isinstance(index, Instruction) and index.opcode in ("zext", "sext", "trunc"):
+        address.set_operand(len(address.operands) - 1, index.operands[0])
+
+
 def return_at(instruction: Instruction) -> None:
     """Ends the function right after the instruction, with its value."""
     block = instruction.block

@@ -15,6 +15,7 @@ from miniopt.ir import (
     Cast,
     FloatType,
     Function,
+    GetElementPtr,
     GlobalVariable,
     ICmp,
     Instruction,
@@ -205,6 +206,8 @@ def _bypasses(module: Module) -> Iterator[_Proposal]:
                 yield partial(actions.use_operand, index), group
         if isinstance(first, Load):
             yield actions.forward_store, group
+        if isinstance(first, GetElementPtr) and isinstance(first.operands[-1], Cast):
+            yield actions.uncast_index, group
 
 
 def _substitutions(module: Module) -> Iterator[_Proposal]:

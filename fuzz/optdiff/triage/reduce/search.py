@@ -16,7 +16,7 @@ from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, Outcome, Verdict
 from optdiff.triage.hit import Hit
 from optdiff.triage.reduce.canonical import read, size, weight
 from optdiff.triage.reduce.edits import CUTTING, POLISHING, SHRINKING, Edit, Phase, apply
-from optdiff.triage.retesting import Retester, departures, failure_in, run_on_witness
+from optdiff.triage.retesting import Retester, departures, failure_in, length_of_run, run_on_witness
 
 # A step is the work of making and judging one small candidate, about 3 ms. The other costs are
 # in proportion, so that a budget means about the same time for any failure, on any machine.
@@ -28,6 +28,7 @@ _CHARACTERS_A_STEP = 3000
 _SHORTEST_ROUND = 12
 _LONGEST_ROUND = 96
 _READABLE_SIZE = 24
+_SHORT_RUN = 40  # it has room for a vector body of 32 lanes
 _WHOLE_MODULE = frozenset({Kind.CRASH, Kind.HANG, Kind.INVALID_IR})
 _ACCESS = re.compile(r"\b(?:load|store) ")
 _UNDEF = re.compile(r"(?<![-\w$.%@\"])undef\b(?!:)")
@@ -105,6 +106,7 @@ class Search:
     def __init__(self, tester: Retester, best: Hit, goal: Goal, budget: Budget) -> None:
         self.tester = replace(tester.impatient, failures_only=goal.verdict is not Verdict.DIVERGE)
         self.best, self.goal, self.budget = best, goal, budget
+        self._limit_fuel()
         self._judged: dict[Case, Outcome] = {}
         self._wants_determinism = _is_deterministic(best)
 
@@ -120,7 +122,18 @@ class Search:
         """Makes the case the best, if it fails as it should."""
         if failure := self.test(case, like):
             self.best = Hit(case, failure)
+            self._limit_fuel()
         return failure is not None
+
+    def _limit_fuel(self) -> None:
+        """Keeps the failing run from growing long, since each smaller case is interpreted on it.
+
+        Only with memory is a run of the usual fuel slow to interpret.
+        """
+        if self.best.failure.witness is not None and self.tester.target.transforms:
+            least = _SHORT_RUN if _ACCESS.search(self.best.case.text) else llref.FUZZ.fuel
+            if (self.tester.effort or llref.FUZZ).hint_fuel > least:
+                self.tester = self.tester.within(max(length_of_run(self.best) + 2, least))
 
     def _judge(self, cases: Sequence[Case], like: Failure) -> None:
         fresh = [case for case in dict.fromkeys(cases) if case not in self._judged]

@@ -1,7 +1,7 @@
 """Finds the smallest repair that makes a pass's wrong output right, which names the fault.
 
 Most miscompilations that involve poison are mended by taking one flag, attribute or kind of
-metadata off the output, or by freezing a branch's condition. The reduced cases of such a bug differ
+metadata off the output, or by freezing some of its operands. The reduced cases of such a bug differ
 in what makes the pass fire and in what shows the damage, but they all need the same repair.
 """
 
@@ -16,31 +16,37 @@ import llref
 from miniopt.ir import (
     Argument,
     Attributes,
+    BinaryOp,
     Branch,
+    Call,
     CallBase,
     Constant,
+    FloatType,
     Freeze,
     Function,
     ICmp,
     Instruction,
+    IntType,
     MemoryAccess,
     Module,
     Phi,
+    Select,
     Switch,
     parse_module,
     print_module,
 )
-from optdiff.model.verdict import Failure, witnesses
+from optdiff.model.verdict import Failure, Kind, witnesses
 from optdiff.triage.signatures.change import BRANCH, Change
-from optdiff.triage.signatures.focus import Focus, instructions, uses_memory
+from optdiff.triage.signatures.focus import Focus, has_loop, instructions, uses_memory
 from optdiff.triage.signatures.shape import kind_of, operation, operations
 
-UNFROZEN = "branches on poison"
 _Holder = Instruction | Function | Argument
 _HEADERS = ("a function", "an argument")
+_UNFROZEN = {"": "branches on poison", "an argument": "branches on a poison argument"}
+_REDUCTION = "vector.reduce."
 _ALL_FLAGS = "flags"
-_PASSED = (llref.Answer.PROVED, llref.Answer.TESTED)
 _MOST_REPAIRS = 40
+_MOST_FREEZES = 8
 _NO_PROMISES = frozenset({"volatile", "atomic", "dbg", "prof", "llvm.loop"})
 # A pass that mishandles one of these mostly mishandles its sibling too.
 _FAMILIES = {"nuw": "nsw", "ninf": "nnan", "nusw": "inbounds"}
@@ -48,12 +54,12 @@ _FAMILIES = {"nuw": "nsw", "ninf": "nnan", "nusw": "inbounds"}
 
 @dataclass(frozen=True)
 class Repair:
-    """A repair takes one promise off all holders of one sort, or else freezes the branches."""
+    """A repair takes one promise off all holders of one sort, or else freezes their operands."""
 
     promise: str
     """A flag, an attribute without its value, or `!kind` for metadata. It is "" for a freeze."""
     holder: str = ""
-    """An operation, "a function" or "an argument"."""
+    """An operation, "a function" or "an argument". It is "" for a freeze of the branches."""
     is_new: bool = False
     """Whether the pass has added the promise. If not, the source has it too."""
     is_untouched: bool = False
@@ -67,7 +73,7 @@ class Repair:
     def fault(self) -> str:
         """Returns the words that identify the fault in a signature."""
         if not self.promise:
-            return UNFROZEN
+            return _UNFROZEN.get(self.holder, f"lets poison through {self.holder}")
         if self.is_untouched:
             return "keeps a promise"
         promise = _FAMILIES.get(self.promise, self.promise)
@@ -76,6 +82,15 @@ class Repair:
     def context(self, change: Change) -> frozenset[str]:
         """Returns the features that tell apart two bugs of one pass that need one repair."""
         changed, lost = operations(change.before), operations(change.lost)
+        if not self.promise and self.holder not in _UNFROZEN:
+            if not has_loop(change.source):
+                return frozenset(map(kind_of, changed))
+            # A loop reaches such an operation through many computations.
+            reductions = (name for name in change.gained if name.startswith(_REDUCTION))
+            marks = {re.sub("[su]m(?:in|ax)", "smax", name) for name in reductions}
+            phis = (item for item in instructions(change.source) if isinstance(item, Phi))
+            starts = (value for phi in phis for value in phi.operands)
+            return frozenset(marks | {"phi of argument" for v in starts if isinstance(v, Argument)})
         if not self.promise:
             return frozenset(mark for item in lost or changed for mark in _place_among_phis(item))
         if self.is_untouched and self.promise == "nsz":  # any fold may trust the sign of a zero
@@ -97,6 +112,8 @@ class Repair:
         """Returns a phrase that has the pass as its subject."""
         action = change.describe()
         holder = self.holder if " " in self.holder else f"`{self.holder}`"
+        if not self.promise and self.holder not in _UNFROZEN:
+            return f"{action or 'rewrites the code'} but lets poison through {holder}"
         if not self.promise:
             verb = (
                 action if action.endswith(BRANCH) else f"{action} and " * bool(action) + "branches"
@@ -116,15 +133,18 @@ def find_repair(
 ) -> Repair | None:
     """Returns the first repair after which the function passes, among the faults of `only`."""
     source, text = change.source.function(failure.function), print_module(change.result)
-    repairs = [pair for pair in _repairs(change) if not only or pair[0].fault in only]
-    for repair, mend in repairs[:_MOST_REPAIRS] if source else ():
+    drops, freezes = (
+        [pair for pair in listed if not only or pair[0].fault in only]
+        for listed in (_repairs(change), _further_freezes(change, failure))
+    )
+    for repair, mend in drops[:_MOST_REPAIRS] + freezes[:_MOST_FREEZES] if source else ():
         mend(module := parse_module(text))
         result = module.function(failure.function)
         if not source or not result or not result.blocks:
             return None
         if result.function_type is source.function_type:
             check = llref.check_refinement(source, result, effort, witnesses([failure]))
-            if check.answer in _PASSED and not check.accepted:
+            if check.answer in (llref.Answer.PROVED, llref.Answer.TESTED) and not check.accepted:
                 return repair
     return None
 
@@ -162,6 +182,26 @@ def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
     if len(touched) > 1:
         repairs.append((Repair(_ALL_FLAGS, "new code"), partial(_drop_flags, touched)))
     return sorted(repairs, key=lambda pair: pair[0].is_untouched)
+
+
+def _further_freezes(
+    change: Change, failure: Failure
+) -> list[tuple[Repair, Callable[[Module], None]]]:
+    """Lists the repairs that stop poison earlier than at a branch.
+
+    A freeze anywhere on the poison's way may help. The last place that does is where it has spread
+    further than in the source.
+    """
+    if failure.kind is Kind.NEW_UB:
+        is_at_branch = "branch on poison" in failure.detail
+        return [(Repair("", "an argument"), _freeze_arguments)] * is_at_branch
+    code, originals = instructions(change.result), change.originals
+    places: dict[str, list[int]] = {}
+    for place, item in reversed(list(enumerate(code))):
+        is_kept = item in originals and _is_same(item, originals[item])
+        if isinstance(item, BinaryOp | Select | Call) and not is_kept and not uses_memory(item):
+            places.setdefault(_sort(item).removeprefix(_REDUCTION), []).append(place)
+    return [(Repair("", sort), partial(_freeze_operands, at)) for sort, at in places.items()]
 
 
 def _place_among_phis(item: Instruction) -> Iterator[str]:
@@ -251,6 +291,22 @@ def _drop_flags(places: Sequence[int], module: Module) -> None:
     for holder in map(_holders(module).__getitem__, places):
         if isinstance(holder, Instruction):
             holder.flags &= _NO_PROMISES
+
+
+def _freeze_operands(places: Sequence[int], module: Module) -> None:
+    for item in list(map(instructions(module).__getitem__, places)):
+        for index, operand in enumerate(item.operands):
+            if not isinstance(operand, Constant):
+                item.set_operand(index, Freeze(operand).insert_before(item))
+
+
+def _freeze_arguments(module: Module) -> None:
+    for function in module.definitions:
+        for argument in function.arguments:
+            if isinstance(argument.type.scalar, IntType | FloatType):
+                frozen = Freeze(argument).insert_before(function.entry.instructions[0])
+                argument.replace_all_uses_with(frozen)
+                frozen.set_operand(0, argument)
 
 
 def _freeze_branches(module: Module) -> None:

@@ -30,14 +30,14 @@ def lit_test(finding: Finding) -> str:
     is_printed = "disable-output" in setup.options
     run = f"; RUN: opt < %s {shlex.join(setup.arguments)}{' 2>&1' * is_printed} | FileCheck %s\n"
     title = " ".join(finding.title.split())
+    head = f"{run}\n; FIXME: The output below is wrong. {title}\n\n"
     if finding.kind in WRONG_RESULTS:
-        head = f"{run}\n; FIXME: The output below is wrong. {title}\n"
-        return f"{head}\n{_with_checks(source, output)}"
+        return f"{head}{_with_checks(source, output)}"
     if finding.kind is Kind.WRONG_ANALYSIS:
         lines = (
             f"; CHECK: {_literal(line.strip())}\n" for line in output.splitlines() if line.strip()
         )
-        return f"{run}\n; FIXME: The output below is wrong. {title}\n\n{source}\n{''.join(lines)}"
+        return f"{head}{source}\n{''.join(lines)}"
     labelled = source if is_printed else _DEFINITION.sub(_with_label, source)
     closing = "\n; CHECK-NOT: error\n" * is_printed
     return f"{run}; XFAIL: *\n\n; FIXME: {title}\n\n{labelled}{closing}"
