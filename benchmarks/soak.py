@@ -1,4 +1,4 @@
-"""A long run of the five twins: whether it stays green, and what memory and disk it takes."""
+"""A long run of some targets: whether it stays green, and what memory and disk it takes."""
 
 import json
 import subprocess
@@ -18,18 +18,20 @@ _SAMPLE_SECONDS = 1
 
 
 @harness.benchmark
+@click.argument("names", nargs=-1, metavar="[TARGETS]...")
 @click.option("--cases", default=250_000, help="Over all the targets.")
 @click.option("--time", "duration", help="Run this long instead, such as 1h.")
 @click.option("--seed", default=1)
 @click.option("--jobs", type=int, help="By default, one for each core.")
 @click.option("--out", type=click.Path(path_type=Path), help="Keep the findings here.")
-def main(report, opt, cases, duration, seed, jobs, out):
-    """Fuzz the five twins, and sample the memory of each process."""
+def main(report, opt, names, cases, duration, seed, jobs, out):
+    """Fuzz the TARGETS, by default the five twins, and sample the memory of each process."""
+    names = names or TWINS
     with tempfile.TemporaryDirectory() as scratch:
         out = out or Path(scratch)
-        budget = ["--time", duration] if duration else ["--cases", cases // len(TWINS)]
+        budget = ["--time", duration] if duration else ["--cases", cases // len(names)]
         options = [*budget, "--seed", seed, "--opt", opt.path, "--out", out, "--json"]
-        document, samples = watched("fuzz", *options, *(["--jobs", jobs] if jobs else []))
+        document, samples = watched("fuzz", *names, *options, *["--jobs", jobs] * bool(jobs))
         disk = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     targets, findings = document["targets"], document["findings"]
     columns = ["cases", "fired", "matched"]
