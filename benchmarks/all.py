@@ -25,7 +25,8 @@ FOLDER = click.Path(exists=True, file_okay=False)
 @click.option("--programs", type=FOLDER, help="The folder of real IR that programs needs.")
 @click.option("--versus", type=click.Path(exists=True, dir_okay=False), help="Another optdiff.")
 @click.option("--alive-tv", type=click.Path(exists=True, dir_okay=False), help="For speed.")
-def main(names, skip, opt, known_bugs, pairs, run_lines, llvm_tests, programs, versus, alive_tv):
+@click.option("--llubi", type=click.Path(exists=True, dir_okay=False), help="For speed.")
+def main(names, skip, opt, known_bugs, pairs, run_lines, llvm_tests, programs, versus, **peers):
     """Run the benchmarks NAMES, by default all. Exits 1 if one fails or misses a goal."""
     arguments = {
         "known_bugs": known_bugs and [known_bugs],
@@ -36,7 +37,7 @@ def main(names, skip, opt, known_bugs, pairs, run_lines, llvm_tests, programs, v
         "mutants": ["--llvm-tests", llvm_tests] if llvm_tests else [],
         "programs": programs and [programs],
         "versus": versus and [versus],
-        "speed": ["--alive-tv", alive_tv] if alive_tv else [],
+        "speed": [f"--{name.replace('_', '-')}={path}" for name, path in peers.items() if path],
     }
     endings = {}
     for name in names or SCRIPTS:

@@ -4,9 +4,7 @@ A hit counts only if the twin without the fault passes the same case. The second
 from the start of the process to the end of the batch that holds the hit.
 """
 
-import importlib.util
 import json
-import pkgutil
 import statistics
 import subprocess
 import sys
@@ -16,13 +14,12 @@ from pathlib import Path
 
 import click
 
-import faults
 import harness
 from optdiff.campaign.cases import CaseStream
 from optdiff.compare.judge import Judge
-from optdiff.targets import resolve
+from optdiff.targets import TWINS, resolve
 
-TABLES = [found.name for found in pkgutil.iter_modules(faults.__path__) if found.name[0] != "_"]
+TABLES = [name.replace("-", "_") for name in TWINS]
 
 
 @dataclass(frozen=True)
@@ -31,18 +28,6 @@ class Hunt:
     """The verdict and kind of the first hit; empty if the fault survived."""
     cases: int
     seconds: float
-
-
-def misfit(fault: faults.Fault) -> str:
-    """Why the fault cannot be planted in today's source; empty if it can."""
-    spec = importlib.util.find_spec(fault.module)
-    if spec is None:
-        return f"there is no {fault.module}"
-    try:
-        compile(fault.edit(Path(spec.origin).read_text()), fault.module, "exec")
-    except (ValueError, SyntaxError) as error:
-        return str(error)
-    return ""
 
 
 def hunt(table: str, index: int, opt, seed: int, seconds: float) -> Hunt:
@@ -77,7 +62,7 @@ def main(report, opt, tables, seconds, seed, only, check):
         for index, fault in enumerate(import_module(f"faults.{table}").FAULTS):
             if only not in fault.name:
                 continue
-            if problem := misfit(fault):
+            if problem := fault.misfit():
                 stale += 1
                 rows.append([table, fault.name, f"DOES NOT FIT: {problem}", "", ""])
             elif not check:
@@ -92,7 +77,7 @@ def main(report, opt, tables, seconds, seed, only, check):
         return
     caught = [result for result in hunts if result.found]
     report.figure("faults planted", len(hunts), at_least=None if tables or only else 60)
-    report.figure(f"found in {seconds:g} s", len(caught) / len(hunts), at_least=0.95, spec=".1%")
+    report.figure(f"found in {seconds:g} s", len(caught) / len(hunts), at_least=1, spec=".1%")
     if caught:
         report.figure("median cases", statistics.median(result.cases for result in caught))
         report.figure("median seconds", statistics.median(result.seconds for result in caught))

@@ -1,5 +1,6 @@
-"""Where a case's time goes, and how that compares with one start of opt and with Alive2."""
+"""The cases that a run gets through in the time of one start of opt, and where that time goes."""
 
+import json
 import statistics
 import tempfile
 from pathlib import Path
@@ -7,32 +8,44 @@ from pathlib import Path
 import click
 
 import harness
-import llref
-from llref.upstream import Ending, Limits
-from llref.upstream.process import run_limited
-from miniopt.analysis.loops import LoopInfo
+import peers
 from miniopt.ir import load_module
-from miniopt.ir.structure import Matcher
 from optdiff.compare.judge import Judge
 from optdiff.model.stopwatch import cpu_seconds
 from optdiff.targets import resolve
 
-# Cases a core in the time of one bare start of opt.
 GOALS = {
-    "aggressive-instcombine": 4,
-    "select-optimize": 4,
+    "aggressive-instcombine": 6,
+    "select-optimize": 6,
     "iroutliner": 0.6,
-    "scalar-evolution": 2,
-    "ir2vec": 2,
-    "instcombine": None,
-    "default<O2>": None,
+    "scalar-evolution": 4.5,
+    "ir2vec": 3.5,
+    "default<O2>": 3.5,
+    "loop-vectorize": None,
+    "slp-vectorizer": None,
+    "reassociate": None,  # its programs are floating-point algebra
 }
 STAGES = ("generate", "opt", "read", "twin", "compare", "oracle")
-UNROLL = 2
+TOOL = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
-def measure(report, opt, name, cases, seed) -> list:
-    """The yardstick is taken between the batches, so both see the machine under the same load."""
+def whole_run(report, opt, name, seconds, seed) -> list:
+    """Times `optdiff fuzz` on one worker by the clock, with its start and its triage."""
+    before = harness.bare_start(opt)
+    with tempfile.TemporaryDirectory() as out:
+        options = "--time", seconds, "--jobs", 1, "--seed", seed, "--opt", opt.path
+        done = harness.optdiff("fuzz", name, *options, "--out", out, "--json")
+    if not done.stdout:
+        raise click.ClickException(done.stderr)
+    run, start = json.loads(done.stdout), (before + harness.bare_start(opt)) / 2
+    cases = run["targets"][name]["cases"]
+    rate = start * cases / run["seconds"]
+    report.figure(f"{name}: cases in one start of opt", rate, at_least=GOALS.get(name), spec=".2f")
+    return [name, cases, run["seconds"], sum(f["hits"] for f in run["findings"]), 1000 * start]
+
+
+def stages(opt, name, cases, seed) -> list:
+    """Judges cases in this process, without triage. The yardstick is taken between the batches."""
     target = resolve(name)
     Judge(target, opt).batch(next(harness.batches(target, opt, seed + 1, 5)))  # imports
     judge, starts, sizes, inputs, total = Judge(target, opt), [], [], [], 0.0
@@ -46,83 +59,14 @@ def measure(report, opt, name, cases, seed) -> list:
         starts.append(harness.bare_start(opt, runs=3))
         sizes += [size_of(case.source) for case in batch]
     rate = statistics.median(starts) * cases / total
-    report.figure(f"{name}: cases in one start of opt", rate, at_least=GOALS.get(name), spec=".2f")
-    stages = [judge.stopwatch.seconds[stage] for stage in STAGES]
-    each = [1000 * seconds / cases for seconds in (*stages, total - sum(stages), total)]
+    spent = [judge.stopwatch.seconds[stage] for stage in STAGES]
+    each = [1000 * seconds / cases for seconds in (*spent, total - sum(spent), total)]
     medians = [round(statistics.median(values)) for values in (sizes, inputs)]
-    return [name, *each, 1000 * statistics.median(starts), round(cases / total), *medians]
+    return [name, *each, rate, *medians]
 
 
 def size_of(text: str) -> int:
     return sum(len(block.instructions) for f in load_module(text).definitions for block in f.blocks)
-
-
-def loop_pairs(opt, passes: str, count: int, seed: int) -> list[tuple[str, str]]:
-    """Generated one-function programs with a loop, before and after the passes changed them."""
-    pairs = []
-    for batch in harness.batches(resolve(passes), opt, seed, 100 * count):
-        for case in batch:
-            before = load_module(case.source)
-            [function, *helpers] = before.definitions
-            if helpers or not LoopInfo(function).top_level:
-                continue
-            if (run := opt.run(case.setup.arguments, case.source)).ending is not Ending.OK:
-                continue
-            after = load_module(run.stdout)
-            if not Matcher(before, after).same(function, after.function(function.name)):
-                pairs.append((case.source, run.stdout))
-            if len(pairs) == count:
-                return pairs
-    raise click.ClickException(f"{passes} changes too few programs with loops")
-
-
-def decided_by_optdiff(source: str, target: str) -> bool:
-    [before], [after] = load_module(source).definitions, load_module(target).definitions
-    answer = llref.check_refinement(before, after).answer
-    before.module.release()
-    after.module.release()
-    return answer not in (llref.Answer.INCONCLUSIVE, llref.Answer.UNSUPPORTED)
-
-
-def decided_by_alive(alive_tv: Path, seconds: float, source: str, target: str) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        files = Path(folder, "src.ll"), Path(folder, "tgt.ll")
-        for file, text in zip(files, (source, target), strict=True):
-            file.write_text(text)
-        bounds = [
-            f"--src-unroll={UNROLL}",
-            f"--tgt-unroll={UNROLL}",
-            f"--smt-to={seconds * 1000:.0f}",
-        ]
-        command = [alive_tv, "--disable-undef-input", *bounds, *files]
-        printed = run_limited(list(map(str, command)), b"", Limits(seconds)).stdout
-    return "  1 correct transformations" in printed or "  1 incorrect transformations" in printed
-
-
-def race(report, pairs, alive_tv: Path, seconds: float) -> None:
-    """Both start from the text of the two modules. optdiff's solver is off, as it is in `fuzz`."""
-    decided_by_optdiff(*pairs[0])  # imports
-    tools = {
-        "optdiff": decided_by_optdiff,
-        f"alive-tv, unroll {UNROLL}, {seconds:g} s a pair": lambda *pair: decided_by_alive(
-            alive_tv, seconds, *pair
-        ),
-    }
-    rows = []
-    for name, decides in tools.items():
-        times, decided = [], 0
-        for pair in pairs:
-            start = cpu_seconds()
-            decided += decides(*pair)
-            times.append(cpu_seconds() - start)
-        median = 1000 * statistics.median(times)
-        rows.append([name, len(pairs), decided, sum(times), median, decided / sum(times)])
-    columns = ["tool", "pairs", "decided", "CPU seconds", "median ms", "decided a CPU-second"]
-    report.table("The same pairs of loop programs", columns, rows)
-    if not rows[1][-1]:
-        raise click.ClickException(f"{alive_tv} decided no pair; is it alive-tv?")
-    report.figure("times alive-tv's pairs a CPU-second", rows[0][-1] / rows[1][-1], at_least=50)
-    report.figure("the same for the median pair", rows[1][-2] / rows[0][-2])
 
 
 def help_seconds() -> float:
@@ -133,22 +77,31 @@ def help_seconds() -> float:
 
 @harness.benchmark
 @click.argument("targets", nargs=-1)
-@click.option("--cases", default=2000, show_default=True, help="For each target.")
+@click.option("--cases", default=2000, show_default=True, help="For each target's stages.")
+@click.option("--seconds", default=20, show_default=True, help="For each target's whole run.")
 @click.option("--seed", default=1, show_default=True)
-@click.option("--alive-tv", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--alive-tv", type=TOOL, help="Race against this build of Alive2.")
 @click.option("--alive-seconds", default=2.0, show_default=True, help="Its limit for a pair.")
-@click.option("--pairs", default=200, show_default=True, help="For the race with alive-tv.")
+@click.option("--llubi", type=TOOL, help="Race against this build of the UB-aware interpreter.")
+@click.option("--pairs", default=200, show_default=True, help="For the races.")
 @click.option("--pairs-from", default="aggressive-instcombine", show_default=True, metavar="PASSES")
-def main(report, opt, targets, cases, seed, alive_tv, alive_seconds, pairs, pairs_from):
-    """Time the TARGETS, by default the five twins and two pipelines, on one core."""
-    rows = []
-    for name in targets or GOALS:
-        harness.progress(name)
-        rows.append(measure(report, opt, name, cases, seed))
-    totals = ["other", "all", "start of opt", "cases a second", "median size", "median inputs"]
-    report.table("CPU milliseconds a case", ["target", *STAGES, *totals], rows)
-    if alive_tv:
-        race(report, loop_pairs(opt, pairs_from, pairs, seed), alive_tv.absolute(), alive_seconds)
+def main(report, opt, targets, cases, seconds, seed, **races):
+    """Time the TARGETS, by default the five twins and four pipelines. A size of 0 skips a part."""
+    names = targets or GOALS
+    if seconds:
+        rows = [whole_run(report, opt, name, seconds, seed) for name in names]
+        report.table("Whole runs", ["target", "cases", "seconds", "hits", "ms a start"], rows)
+    if cases:
+        rows = [stages(opt, name, cases, seed) for name in names]
+        totals = ["other", "all", "cases a start", "median size", "median inputs"]
+        report.table("CPU milliseconds a case", ["target", *STAGES, *totals], rows)
+    if races["alive_tv"] or races["llubi"]:
+        pairs = peers.loop_pairs(opt, races["pairs_from"], races["pairs"], seed)
+        peers.warm_up(opt, races["pairs_from"], seed + 1)
+        if races["alive_tv"]:
+            peers.race_alive(report, pairs, races["alive_tv"], races["alive_seconds"])
+        if races["llubi"]:
+            peers.race_llubi(report, pairs, races["llubi"])
     seconds = statistics.median(help_seconds() for _ in range(5))
     report.figure("seconds for optdiff --help", seconds, at_most=0.3, spec=".2f")
 

@@ -6,36 +6,13 @@ After each batch it prints a line of JSON, and goes on when it has read a line.
 import json
 import sys
 from importlib import import_module
-from importlib.machinery import PathFinder, SourceFileLoader
 from itertools import count
-
-from faults import Fault
-
-
-class _Planter:
-    """An import hook that gives one module its fault."""
-
-    def __init__(self, fault: Fault) -> None:
-        self._fault = fault
-
-    def find_spec(self, name, path, target=None):
-        fault = self._fault
-        if name != fault.module:
-            return None
-
-        class Loader(SourceFileLoader):
-            def get_code(self, name):  # neither reads nor writes a .pyc
-                return compile(fault.edit(self.get_source(name)), self.path, "exec")
-
-        spec = PathFinder.find_spec(name, path)
-        spec.loader = Loader(name, spec.origin)
-        return spec
 
 
 def _main(table_name: str, index: str, opt_path: str, seed: str) -> None:
     table = import_module(f"faults.{table_name}")
     fault = table.FAULTS[int(index)]
-    sys.meta_path.insert(0, _Planter(fault))
+    fault.plant()
 
     from llref.upstream import find_opt
     from optdiff.campaign.cases import CaseStream
