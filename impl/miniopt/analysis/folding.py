@@ -152,6 +152,8 @@ def fold_cast(opcode: str, source: Constant, type: Type) -> Constant | None:
     target = type.scalar
     if isinstance(source, Poison):
         return Poison(type)
+    if opcode == "bitcast" and isinstance(source, Zero):
+        return zero(type)
     if opcode == "bitcast" and (bits := bits_of(source)) is not None:
         return from_bits(type, bits)
     if opcode not in INTEGER_CAST_OPCODES or not isinstance(target, IntType):

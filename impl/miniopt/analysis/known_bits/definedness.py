@@ -27,6 +27,7 @@ from miniopt.ir import (
 _LOOKAHEAD = 31
 
 
+_DEFINING = ("noundef", "dereferenceable")
 Hazards = tuple[type[Poison | Undef], ...]
 
 
@@ -38,7 +39,7 @@ def is_defined(query: Query, value: Value, hazards: Hazards) -> bool:
         case Constant():
             unsafe = (*hazards, ConstantExpr)
             return not any(isinstance(lane, unsafe) for lane in lanes_of(value) or [value])
-        case Argument() if "noundef" in value.attributes:
+        case Argument() if any(text.startswith(_DEFINING) for text in value.attributes):
             return True
         case Instruction() if _is_defined_by_itself(query.deeper, value, hazards):
             return True

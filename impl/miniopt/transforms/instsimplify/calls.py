@@ -12,7 +12,8 @@ from miniopt.transforms.instsimplify.simplifier import Simplifier
 def intrinsic(s: Simplifier, call: Call, operands: Sequence[Value]) -> Value | None:
     """This follows LLVM's `simplifyIntrinsic` and `simplifyBinaryIntrinsic`."""
     name, arguments = intrinsic_name(call), operands[:-1]
-    if name in INTEGER_INTRINSICS and any(isinstance(item, Poison) for item in arguments):
+    spreads_poison = name in INTEGER_INTRINSICS or name.endswith(".with.overflow")
+    if spreads_poison and any(isinstance(item, Poison) for item in arguments):
         return Poison(call.type)
     match name, arguments:
         case "umin" | "umax" | "smin" | "smax", [a, b]:

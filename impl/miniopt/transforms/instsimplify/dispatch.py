@@ -10,6 +10,8 @@ from miniopt.analysis.tables import address_of, read_table
 from miniopt.ir import (
     COMMUTATIVE_OPCODES,
     NO_FLAGS,
+    PTR,
+    Argument,
     BinaryOp,
     Call,
     Cast,
@@ -31,6 +33,8 @@ from miniopt.ir import (
     Select,
     ShuffleVector,
     Value,
+    Zero,
+    attribute_value,
     splat,
     zero,
 )
@@ -100,17 +104,31 @@ class RuleSimplifier(Simplifier):
                 return fold(item, operands) or members.shuffled(item)
             case BinaryOp(opcode), [lhs, rhs] if opcode in floats.ARITHMETIC:
                 return fold(item, operands) or floats.arithmetic(item, lhs, rhs)
+            case FCmp(), [Phi() as phi, rhs] if not floats.compare(item, phi, rhs):
+                return self._over_phi(item, phi, rhs)
             case FCmp(), [lhs, rhs]:
                 return fold(item, operands) or floats.compare(item, lhs, rhs)
             case Instruction(opcode="fneg"), [x]:
                 return fold(item, operands) or floats.negated(x)
             case Cast("bitcast"), [Cast("bitcast", source)] if source.type is item.type:
                 return source
+            case Cast("fptrunc"), [Cast("fpext", source)] if source.type is item.type:
+                return source
+            case ICmp("eq" | "ne" as predicate), [lhs, Zero()] if _is_never_null(lhs):
+                return splat(item.type, predicate == "ne")
             case ICmp("eq" | "ne" as predicate), [lhs, rhs] if lhs is rhs:
                 return splat(item.type, predicate == "eq")
             case ExtractValue(path=[field]), [Call() as call] if factor := _times_one(call):
                 return zero(item.type) if field else factor
         return fold(item, operands)
+
+    def _over_phi(self, test: FCmp, phi: Phi, rhs: Value) -> Value | None:
+        """This follows LLVM's `threadCmpOverPHI`."""
+        if self.budget <= 0:
+            return None
+        return regrouping.over_phi(
+            self.deeper, phi, rhs, lambda there, value: there.instruction(test, [value, rhs])
+        )
 
     def binary(self, opcode: str, lhs: Value, rhs: Value, flags: Flags = NO_FLAGS) -> Value | None:
         """This follows LLVM's `simplifyBinOp`."""
@@ -145,6 +163,15 @@ def _common_value(phi: Phi, operands: Sequence[Value]) -> Value | None:
         return None if values else poison
     value = values.pop()
     return value if poison not in operands or regrouping.dominates_every_phi(value) else None
+
+
+def _is_never_null(pointer: Value) -> bool:
+    """This has the rules of LLVM's `isKnownNonZero` for an argument's attributes."""
+    if not isinstance(pointer, Argument) or pointer.type is not PTR:
+        return False
+    may_access_null = "null_pointer_is_valid" in pointer.function.attributes
+    is_accessible = attribute_value(pointer.attributes, "dereferenceable") and not may_access_null
+    return bool(is_accessible) or "nonnull" in pointer.attributes
 
 
 def _times_one(call: Call) -> Value | None:

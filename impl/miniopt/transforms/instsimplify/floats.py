@@ -29,18 +29,25 @@ def negated(value: Value) -> Value | None:
     return value.operands[0] if isinstance(value, Instruction) and value.opcode == "fneg" else None
 
 
-def arithmetic(operation: Instruction, a: Value, b: Value) -> Value | None:
-    """This follows LLVM's `simplifyFPOp`, `simplifyFAddInst` and the like."""
-    opcode = operation.opcode
-    if isinstance(a, Constant) and opcode in ("fadd", "fmul"):
-        a, b = b, a
-    for operand in (a, b):
+def _settled_by_operand(operation: Instruction, operands: Sequence[Value]) -> Value | None:
+    """This follows LLVM's `simplifyFPOp`."""
+    for operand in operands:
         number = _uniform(operand) or 0.0
         is_excluded = _has(operation, "nnan" if math.isnan(number) else "ninf")
         if isinstance(operand, Poison) or (is_excluded and not math.isfinite(number)):
             return Poison(operation.type)
         if math.isnan(number):
             return operand
+    return None
+
+
+def arithmetic(operation: Instruction, a: Value, b: Value) -> Value | None:
+    """This follows LLVM's `simplifyFAddInst` and the like."""
+    opcode = operation.opcode
+    if isinstance(a, Constant) and opcode in ("fadd", "fmul"):
+        a, b = b, a
+    if settled := _settled_by_operand(operation, (a, b)):
+        return settled
     right, neutral = _uniform(b), _NEUTRAL.get(opcode, math.nan)
     if right == neutral:
         keeps_zeros = math.copysign(1, right) == math.copysign(1, neutral)
@@ -80,6 +87,8 @@ def intrinsic(call: Call, arguments: Sequence[Value]) -> Value | None:
         case [Instruction() as inner] if name in ("fabs", "canonicalize"):
             is_unsigned = name == "fabs" and inner.opcode == "uitofp"
             return inner if is_unsigned or intrinsic_name(inner) == name else None
+        case [_, _, _] if name in ("fma", "fmuladd"):
+            return _settled_by_operand(call, arguments)
         case [a, b] if a is b and name in (*_EXTREMES, "copysign"):
             return a
         case [a, b] if name in _EXTREMES:

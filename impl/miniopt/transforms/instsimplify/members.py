@@ -38,7 +38,8 @@ def extracted(vector: Value, index: Value) -> Value | None:
     if isinstance(vector, InsertElement) and vector.operands[2] is index:
         return vector.operands[1]
     if not isinstance(index, ConstantInt) or not _length(vector):
-        return None
+        lanes = lanes_of(vector)
+        return lanes[0] if lanes and len(set(lanes)) == 1 else None
     lane, poison = index.value, Poison(vector.type.scalar)
     for _ in range(_MAX_STEPS):
         match vector:

@@ -30,3 +30,36 @@ define float @constants(i8 %a) {
   %chosen = select i1 %set, float %part, float 2.0
   ret float %chosen
 }
+
+; CHECK-NOT: fptrunc
+; CHECK-NOT: llvm.fma
+; CHECK-NOT: fcmp
+; CHECK-NOT: null
+; CHECK-NOT: extractelement
+; CHECK-NOT: with.overflow
+define i1 @simplified_afterwards(i8 %a, float %x, ptr dereferenceable(64) %p) {
+entry:
+  %one = lshr i8 %a, 1
+  %either = or i8 %one, %a
+  %bit = and i8 %either, 1
+  %set = icmp ne i8 %bit, 0
+  %wide = fpext float %x to double
+  %same = fptrunc double %wide to float
+  store volatile float %same, ptr %p
+  %nan = call float @llvm.fma.f32(float %x, float 0x7FF8000000000000, float %x)
+  store volatile float %nan, ptr %p
+  %frozen = freeze ptr %p
+  %absent = icmp eq ptr %frozen, null
+  store volatile i1 %absent, ptr %p
+  %lane = extractelement <2 x i8> splat (i8 7), i8 %bit
+  store volatile i8 %lane, ptr %p
+  %product = call { i8, i1 } @llvm.smul.with.overflow.i8(i8 poison, i8 %a)
+  store volatile { i8, i1 } %product, ptr %p
+  br i1 %set, label %other, label %join
+other:
+  br label %join
+join:
+  %small = phi float [ 1.0, %entry ], [ 2.0, %other ]
+  %below = fcmp olt float %small, 3.0
+  ret i1 %below
+}
