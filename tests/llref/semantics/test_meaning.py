@@ -9,6 +9,7 @@ from miniopt.ir import load_module
 
 UB = "UB"
 MEMORY = "%p = alloca [2 x i16], align 2\n %q = getelementptr i8, ptr %p, i64 2\n"
+NULL = "%s = alloca ptr\n store ptr null, ptr %s\n"
 
 
 def run(body, *arguments, header="i8 @f()", rest=""):
@@ -79,6 +80,10 @@ def run(body, *arguments, header="i8 @f()", rest=""):
         (MEMORY + "call void @llvm.memset(ptr %p, i8 7, i64 4, i1 0)\n%r = load i8, ptr %q", 7),
         (MEMORY + "call void @llvm.lifetime.end(ptr %p)\nstore i8 0, ptr %p\n%r = or i8 0, 0", UB),
         ("%r = load i8, ptr null", UB),
+        (MEMORY + "%b = getelementptr nuw i8, ptr %q, i64 -2\n%r = load i8, ptr %b", UB),
+        (MEMORY + "%b = getelementptr nusw i8, ptr %q, i64 -2\n%r = load i8, ptr %b", "undef"),
+        (NULL + "%l = load ptr, ptr %s, !nonnull !{}\n%r = ptrtoint ptr %l to i8", "poison"),
+        (NULL + "%l = load ptr, ptr %s\n%r = ptrtoint ptr %l to i8", 0),
     ],
 )
 def test_instruction(body, expected):

@@ -6,8 +6,10 @@ import llref
 from miniopt.ir import load_module
 from optdiff.model.verdict import Failure, Kind, Verdict
 from optdiff.targets import resolve
+from optdiff.triage.bisect import Bisection
 from optdiff.triage.classify.diagnosis import signature_by_shape
 from optdiff.triage.hit import Hit
+from optdiff.triage.replay import Observation
 from optdiff.triage.retesting import Retester
 from optdiff.triage.signatures.change import Change
 from optdiff.triage.signatures.repairs import find_repair
@@ -44,6 +46,24 @@ def test_the_words_for_a_wrong_rewrite(before, after, words):
     change = Change(module(before), module(after))
     repair = find_repair(change, Failure(Verdict.UPSTREAM_BUG, Kind.NEW_UB, "f", ""), llref.FUZZ)
     assert (repair.describe(change) if repair else change.describe()) == words
+
+
+def test_the_last_place_where_a_freeze_helps_names_the_fault():
+    logical = module(["%c = icmp eq i8 %x, 0", "%r = select i1 %c, i8 0, i8 %y"])
+    steps = "%c = icmp ne i8 %x, 0", "%m = sext i1 %c to i8", "%n = xor i8 %y, 0"
+    change = Change(logical, module([*steps, "%r = and i8 %m, %n"]))
+    failure = Failure(Verdict.UPSTREAM_BUG, Kind.MORE_POISON, "f", "")
+    assert find_repair(change, failure, llref.FUZZ).fault == "lets poison through and"
+
+
+def test_a_release_that_fails_in_another_way_is_not_affected():
+    finding = Entry.read(KNOWN / "instcombine-200583").as_finding()
+    seen = {
+        major: Observation(finding.verdict, failure=Failure(finding.verdict, kind, "f", ""))
+        for major, kind in (("11", Kind.CRASH), ("12", Kind.NEW_UB))
+    }
+    affected = Bisection(seen, {}, None, None).noted_in(finding).affected
+    assert 12 in affected and 11 not in affected
 
 
 def key_of(name, text=None, major=22):

@@ -36,6 +36,43 @@ done:
   ret i8 %sum
 }
 """
+FOLDED_POISON = """\
+define i8 @f(i8 noundef %a) {
+entry:
+  br label %next
+next:
+  %index = phi i16 [ 0, %entry ]
+  %vector = insertelement <2 x i16> <i16 5, i16 6>, i16 %index, i16 0
+  %lane = extractelement <2 x i16> %vector, i16 %index
+  %narrow = trunc i16 %lane to i8
+  %one = lshr i8 %a, 1
+  %either = or i8 %one, %a
+  %bit = and i8 %either, 1
+  %set = icmp ne i8 %bit, 0
+  %r = select i1 %set, i8 %narrow, i8 9
+  ret i8 %r
+}
+"""
+ANY_OF = """\
+target triple = "x86_64-unknown-linux-gnu"
+define i32 @f(ptr %p, i64 %wanted, i8 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [ 0, %entry ], [ %next, %loop ]
+  %found = phi i32 [ -1, %entry ], [ %now, %loop ]
+  %wide = zext i8 %i to i64
+  %at = getelementptr i64, ptr %p, i64 %wide
+  %item = load i64, ptr %at
+  %same = icmp eq i64 %item, %wanted
+  %now = select i1 %same, i32 %found, i32 0
+  %next = add i8 %i, 1
+  %done = icmp eq i8 %n, %next
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i32 %now
+}
+"""
 
 
 def known(run):
@@ -105,3 +142,16 @@ def test_a_lookalike_has_its_own_finding_and_can_be_accepted(tmp_path):
     assert json.loads((new.path / "finding.json").read_text())["kind"] == "wrong-value"
     assert optdiff("accept", new.path).code == 0
     assert is_known(case, "indvars", build)
+
+
+def test_a_known_cause_may_fold_its_poison_into_a_value():
+    """The index that the pass turns into poison picks an arm here, and the select is folded."""
+    Path("f.ll").write_text(FOLDED_POISON)
+    [found] = triaged("f.ll", "aggressive-instcombine", 22)
+    assert (found.known, found.kind) == (True, "wrong-value")
+
+
+def test_a_bug_with_poison_in_a_loop_is_known_in_another_shape():
+    Path("f.ll").write_text(ANY_OF)
+    [found] = triaged("f.ll", "loop-vectorize", 22)
+    assert found.known and "any-of" in found.title
