@@ -203,6 +203,11 @@ PAIRS = {
         f"void @f() {attribute} {{ fence acquire; ret void }}"
         for attribute in ("", "nofree", "nosync")
     ),
+    "only a shared object synchronizes": tuple(
+        f"void @f(ptr %p) {attribute} {{ %s = alloca i8; store i8 0, ptr %p; "
+        f"store atomic i8 0, ptr {place} seq_cst, align 1; ret void }}"
+        for attribute, place in (("", "%s"), ("nosync", "%s"), ("nosync", "%p"))
+    ),
     "objectsize": pairs("i64 @f()", SIZE, "ret i64 8", "ret i64 7"),
     "is.constant": pairs(
         "i8 @f(i8 %x)",

@@ -247,7 +247,7 @@ def _pieces(cx: Context, pointer: Register, type: Type) -> list[tuple[Register, 
 def _begin(cx: Context, access: MemoryAccess, type: Type) -> Register | None:
     """Starts the event of a volatile access, and gives whether it is to a device."""
     if access.ordering:
-        synchronize(cx, access.ordering.split())
+        synchronize(cx, access.ordering.split(), access.pointer)
     if "volatile" not in access.flags:
         return None
     return begin_volatile(cx, access, scalar(cx, access.pointer), type)
@@ -266,11 +266,11 @@ def begin_volatile(cx: Context, access: Instruction, pointer: Register, type: Ty
     return cx.compute(events.begin_volatile, 1, pointer, immediate=terms)
 
 
-def synchronize(cx: Context, words: Sequence[str]) -> None:
-    """Holds an atomic operation to `nosync`, given the words of its ordering and scope."""
+def synchronize(cx: Context, words: Sequence[str], pointer: Value | None) -> None:
+    """Holds an atomic access or a fence to `nosync`, given the words of its ordering and scope."""
     if not _ORDERED.isdisjoint(words) and not any("singlethread" in word for word in words):
-        operation = promises.have_effects("it synchronizes, against `nosync`")
-        cx.emit(operation, immediate=Effect.SYNCHRONIZES)
+        address = scalar(cx, pointer) if pointer else cx.constant(POINTER_WIDTH, 0)
+        cx.emit(promises.synchronize, 0, address)
 
 
 def _is_self_contained(base: Value) -> bool:

@@ -23,7 +23,7 @@ _EXTREMA = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum
 
 def lower(cx: Context, instruction: Other) -> Lanes:
     words = words_of(instruction)
-    accesses.synchronize(cx, words)
+    accesses.synchronize(cx, words, next(iter(instruction.operands), None))
     if instruction.opcode == "fence":
         return ()
     if "volatile" not in words:

@@ -10,7 +10,15 @@ from enum import IntFlag
 from functools import cache
 
 from llref.semantics.machine import POISON, Control, Machine, Map, Operation, Space, Status, Table
-from llref.semantics.operations.objects import CONSTANT, OBJECT_BITS, ON_HEAP, Life, Object
+from llref.semantics.operations.objects import (
+    CONSTANT,
+    OBJECT_BITS,
+    ON_HEAP,
+    STACK_BYTES,
+    STACK_START,
+    Life,
+    Object,
+)
 from llref.semantics.operations.pointers import GUESSED_REASON, PROMISE_BITS, Pointer
 from llref.semantics.operations.records import Field, Record
 from llref.semantics.words import Word
@@ -255,6 +263,16 @@ def forbid(m: Machine) -> None:
     before = m.get(Control.FORBIDDEN)
     m.set(Control.FORBIDDEN, before | m.immediate())
     m.write(before, m.state(0))
+
+
+def synchronize(m: Machine) -> None:
+    """Makes an ordered access to operand 1 UB under `nosync`.
+
+    No other thread need know an alloca or a new block, so an access to one may not synchronize.
+    """
+    is_private = (Pointer.read(m, 1).address - STACK_START).ult(STACK_BYTES)
+    is_forbidden = m.get(Control.FORBIDDEN).has(Effect.SYNCHRONIZES)
+    m.halt_if(is_forbidden & ~is_private, Status.UB, "it synchronizes, against `nosync`")
 
 
 @cache
