@@ -22,15 +22,17 @@ _SAMPLE_SECONDS = 1
 @click.option("--cases", default=250_000, help="Over all the targets.")
 @click.option("--time", "duration", help="Run this long instead, such as 1h.")
 @click.option("--seed", default=1)
+@click.option("--timeout", default=2.0, help="For one run of opt, which each hang takes in full.")
 @click.option("--jobs", type=int, help="By default, one for each core.")
 @click.option("--out", type=click.Path(path_type=Path), help="Keep the findings here.")
-def main(report, opt, names, cases, duration, seed, jobs, out):
+def main(report, opt, names, cases, duration, seed, timeout, jobs, out):
     """Fuzz the TARGETS, by default the five twins, and sample the memory of each process."""
     names = names or TWINS
     with tempfile.TemporaryDirectory() as scratch:
         out = out or Path(scratch)
         budget = ["--time", duration] if duration else ["--cases", cases // len(names)]
-        options = [*budget, "--seed", seed, "--opt", opt.path, "--out", out, "--json"]
+        options = [*budget, "--seed", seed, "--timeout", timeout, "--opt", opt.path]
+        options += ["--out", out, "--json"]
         document, samples = watched("fuzz", *names, *options, *["--jobs", jobs] * bool(jobs))
         disk = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
     targets, findings = document["targets"], document["findings"]

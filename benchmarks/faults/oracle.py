@@ -125,10 +125,10 @@ INPUTS = [
         "no callee writes a global", "operations.events", ".pick(WRITES_VISIBLE, 0)", ".pick(0, 0)"
     ),
     _lost(
-        "no float is a signalling NaN",
+        "no float is special on purpose",
         "floats.samples",
-        ", infinity | 1, infinity | format.quiet >> 1)",
-        ")",
+        "return rng.choice(special(format))",
+        "return 0",
     ),
 ]
 FAULTS = RULES + INPUTS

@@ -11,6 +11,7 @@ from optdiff.triage.classify.diagnosis import signature_by_shape
 from optdiff.triage.hit import Hit
 from optdiff.triage.replay import Observation
 from optdiff.triage.retesting import Retester
+from optdiff.triage.signatures import nans
 from optdiff.triage.signatures.change import Change
 from optdiff.triage.signatures.repairs import find_repair
 from optdiff.triage.store.corpus import Entry
@@ -54,6 +55,18 @@ def test_the_last_place_where_a_freeze_helps_names_the_fault():
     change = Change(logical, module([*steps, "%r = and i8 %m, %n"]))
     failure = Failure(Verdict.UPSTREAM_BUG, Kind.MORE_POISON, "f", "")
     assert find_repair(change, failure, llref.FUZZ).fault == "lets poison through and"
+
+
+@pytest.mark.parametrize(("right", "fault"), [("-0.0", nans.FAULT), ("1.0", None)])
+def test_an_output_may_be_right_but_for_the_bits_of_a_nan(right, fault):
+    source, result = (
+        load_module(f"define float @f(float %x) {{\n{body}\n}}")
+        for body in ("ret float %x", f"%r = fadd float %x, {right}\nret float %r")
+    )
+    witness = llref.Input({"x": 0x7FC00000}).to_json()
+    failure = Failure(Verdict.UPSTREAM_BUG, Kind.WRONG_VALUE, "f", "", witness)
+    repair = find_repair(Change(source, result), failure, llref.FUZZ)
+    assert (repair and repair.fault) == fault
 
 
 def test_a_release_that_fails_in_another_way_is_not_affected():

@@ -6,22 +6,12 @@ from dataclasses import replace
 
 import llref
 from miniopt.ir import (
-    VOID,
-    Builder,
-    FCmp,
-    FloatType,
-    Function,
-    IntType,
-    Phi,
-    PointerType,
-    Predicate,
-    Value,
-    VectorType,
     load_module,
 )
 from optdiff.model.verdict import WRONG_RESULTS, Failure, Kind, witnesses
 from optdiff.triage.hit import Hit
 from optdiff.triage.retesting import Retester, failure_in, optimized, rests_on_choice
+from optdiff.triage.signatures.restrictions import forbid_poison
 from optdiff.triage.store.corpus import Entry
 
 _PLAIN_KINDS = frozenset({Kind.WRONG_VALUE, Kind.NON_TERMINATION})
@@ -60,7 +50,7 @@ def beyond_poison(tester: Retester, hit: Hit, entry: Entry) -> Failure | None:
     if not needs_poison(entry):
         return None
     for function in source.module.definitions:
-        _forbid_poison(function)
+        forbid_poison(function)
     found = llref.check_refinement(
         source, result, tester.effort or llref.FUZZ, hints
     ).counterexample
@@ -70,25 +60,3 @@ def beyond_poison(tester: Retester, hit: Hit, entry: Entry) -> Failure | None:
     suspect = replace(failure, witness=found.input.to_json())
     [outcome] = tester.hints_only.outcomes([hit.case], [suspect])
     return failure_in(outcome, failure.verdict, failure.function)
-
-
-def _forbid_poison(function: Function) -> None:
-    """Makes a run undefined as soon as a value is poison, so that it gives no evidence."""
-    places: list[tuple[Value, Builder]] = [
-        (argument, Builder(function.entry.first_non_phi)) for argument in function.arguments
-    ]
-    for block in function.blocks:
-        for item, following in zip(block.instructions, block.instructions[1:], strict=False):
-            position = block.first_non_phi if isinstance(item, Phi) else following
-            places.append((item, Builder(position)))
-    for value, builder in places:
-        if isinstance(value.type.scalar, IntType | PointerType | FloatType):
-            is_itself: Value = (
-                builder.insert(FCmp("true", value, value))
-                if isinstance(value.type.scalar, FloatType)
-                else builder.icmp(Predicate.EQ, value, value)
-            )
-            if isinstance(value.type, VectorType):
-                name = f"llvm.vector.reduce.and.v{value.type.count}i1"
-                is_itself = builder.call_named(name, is_itself.type.scalar, [is_itself])
-            builder.call_named("llvm.assume", VOID, [is_itself])

@@ -59,6 +59,13 @@ class Change:
         """The operations that the result has more often than the source."""
         return _telling(_counts(self.result) - _counts(self.source))
 
+    def has_kept(self, item: Instruction) -> bool:
+        """Whether an instruction of the result computes from what it did in the source."""
+        if (original := self.originals.get(item)) is None:
+            return False
+        old, new = ([v.name or v for v in one.operands] for one in (original, item))
+        return old == new and operation(item) == operation(original)
+
     def describe(self) -> str:
         """Returns a phrase that has the pass as its subject, or "" if no instruction differs."""
         old, new = _counts(self.source), _counts(self.result)

@@ -36,6 +36,7 @@ from miniopt.ir import (
     print_module,
 )
 from optdiff.model.verdict import Failure, Kind, witnesses
+from optdiff.triage.signatures import nans
 from optdiff.triage.signatures.change import BRANCH, Change
 from optdiff.triage.signatures.focus import Focus, has_loop, instructions, uses_memory
 from optdiff.triage.signatures.shape import kind_of, operation, operations
@@ -44,6 +45,7 @@ _Holder = Instruction | Function | Argument
 _HEADERS = ("a function", "an argument")
 _UNFROZEN = {"": "branches on poison", "an argument": "branches on a poison argument"}
 _REDUCTION = "vector.reduce."
+_NANS = "the bits of NaNs"
 _ALL_FLAGS = "flags"
 _MOST_REPAIRS = 40
 _MOST_FREEZES = 8
@@ -72,6 +74,8 @@ class Repair:
     @property
     def fault(self) -> str:
         """Returns the words that identify the fault in a signature."""
+        if self.promise == _NANS:
+            return nans.FAULT
         if not self.promise:
             return _UNFROZEN.get(self.holder, f"lets poison through {self.holder}")
         if self.is_untouched:
@@ -81,6 +85,8 @@ class Repair:
 
     def context(self, change: Change) -> frozenset[str]:
         """Returns the features that tell apart two bugs of one pass that need one repair."""
+        if self.promise == _NANS:
+            return nans.choosing_operations(change)
         changed, lost = operations(change.before), operations(change.lost)
         if not self.promise and self.holder not in _UNFROZEN:
             if not has_loop(change.source):
@@ -119,6 +125,8 @@ class Repair:
                 action if action.endswith(BRANCH) else f"{action} and " * bool(action) + "branches"
             )
             return f"{verb} on what may be poison"
+        if self.promise == _NANS:
+            return f"{action or 'rewrites the code'} but {nans.FAULT}"
         if self.promise == _ALL_FLAGS:
             return f"{action or 'rewrites the code'} with flags that do not hold"
         if not self.is_new:
@@ -146,7 +154,8 @@ def find_repair(
             check = llref.check_refinement(source, result, effort, witnesses([failure]))
             if check.answer in (llref.Answer.PROVED, llref.Answer.TESTED) and not check.accepted:
                 return repair
-    return None
+    is_wanted = not only or nans.FAULT in only
+    return Repair(_NANS) if is_wanted and nans.only_varies_nans(change, failure, effort) else None
 
 
 def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
@@ -162,7 +171,8 @@ def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
         for promise in _promises(holder):
             name = _name(promise)
             is_new = promise not in _promises(original) if original else name not in stock
-            is_untouched = not is_new and original is not None and _is_same(holder, original)
+            is_kept = not isinstance(holder, Instruction) or change.has_kept(holder)
+            is_untouched = not is_new and original is not None and is_kept
             if not is_untouched or isinstance(holder, Instruction):
                 repair = Repair(name, _sort(holder), is_new, is_untouched)
                 groups.setdefault(repair, []).append((place, original, promise))
@@ -195,11 +205,10 @@ def _further_freezes(
     if failure.kind is Kind.NEW_UB:
         is_at_branch = "branch on poison" in failure.detail
         return [(Repair("", "an argument"), _freeze_arguments)] * is_at_branch
-    code, originals = instructions(change.result), change.originals
     places: dict[str, list[int]] = {}
-    for place, item in reversed(list(enumerate(code))):
-        is_kept = item in originals and _is_same(item, originals[item])
-        if isinstance(item, BinaryOp | Select | Call) and not is_kept and not uses_memory(item):
+    for place, item in reversed(list(enumerate(instructions(change.result)))):
+        computes = isinstance(item, BinaryOp | Select | Call) and not uses_memory(item)
+        if computes and not change.has_kept(item):
             places.setdefault(_sort(item).removeprefix(_REDUCTION), []).append(place)
     return [(Repair("", sort), partial(_freeze_operands, at)) for sort, at in places.items()]
 
@@ -227,14 +236,6 @@ def _paired_headers(change: Change) -> Iterator[tuple[_Holder, _Holder]]:
         if original := change.source.function(function.name):
             yield function, original
             yield from zip(function.arguments, original.arguments, strict=False)
-
-
-def _is_same(holder: _Holder, original: _Holder) -> bool:
-    """Whether an instruction computes from what it did before."""
-    if not isinstance(holder, Instruction) or not isinstance(original, Instruction):
-        return True
-    old, new = ([v.name or v for v in item.operands] for item in (original, holder))
-    return old == new and operation(holder) == operation(original)
 
 
 def _holders(module: Module) -> list[_Holder]:
