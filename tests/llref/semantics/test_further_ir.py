@@ -321,3 +321,16 @@ def test_a_poison_lane_that_passes_through_memory_raises_no_alarm():
     source = f"<2 x i4> @f(i4 %x) {{ {made}; ret <2 x i4> %v }}"
     target = f"<2 x i4> @f(i4 %x) {{ {made}; {spilled}; ret <2 x i4> %w }}"
     assert check(source, target).counterexample is None
+
+
+def test_the_token_of_an_invariant_may_become_poison():
+    start = "%s = alloca i8; %t = call ptr @llvm.invariant.start.p0(i64 1, ptr %s); ret ptr %t"
+    assert check(*pairs("ptr @f()", start, "ret ptr poison")).counterexample is None
+
+
+def test_an_inlined_callee_may_rely_on_dereferenceable_throughout():
+    twice = "call void @take(ptr {0} %p); call void @take(ptr {0} %p); ret void"
+    callee = f"void @twice(ptr %p) {{ {twice.format('')} }}"
+    call = "call void @twice(ptr dereferenceable(4) %p); ret void"
+    source, target = pairs("void @f(ptr %p)", call, twice.format("dereferenceable(4)"))
+    assert verdict(f"{callee} | {source}", f"{callee} | {target}") == HOLDS

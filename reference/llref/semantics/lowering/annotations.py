@@ -114,8 +114,8 @@ def constrain(
 ) -> Lanes:
     """Gives an argument or a result as the attributes on it leave it.
 
-    LLVM takes `dereferenceable` to be `lasting`, except where a value is only passed to a call.
-    The value's `type` is needed for `nofpclass`.
+    LLVM takes `dereferenceable` to be `lasting`, except where a value is only passed to a
+    declaration. The value's `type` is needed for `nofpclass`.
     """
     if not attributes:
         return registers

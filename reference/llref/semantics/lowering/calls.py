@@ -98,8 +98,10 @@ class Calls:
             return constrain(cx, results, call.result_attributes, type=call.type)
         if call.bundles and name not in _WITH_BUNDLES:
             raise Unsupported(f"the operand bundle {call.bundles[0][0]}")
+        # Once the callee is inlined, LLVM relies on `dereferenceable` throughout its body.
+        lasting = isinstance(call.callee, Function) and not call.callee.is_declaration
         arguments = [
-            constrain(cx, lanes(cx, value), attributes, lasting=False, type=value.type)
+            constrain(cx, lanes(cx, value), attributes, lasting, value.type)
             for value, attributes in zip(call.arguments, call.argument_attributes, strict=True)
         ]
         if float_calls.is_modelled_here(call, name):

@@ -1,6 +1,6 @@
 """Operations on whole regions of memory: the stack, invariant objects and the page at null."""
 
-from llref.semantics.machine import CHOSEN, Control, Machine, Status, derived
+from llref.semantics.machine import CHOSEN, MAYBE, Control, Machine, Status, derived
 from llref.semantics.operations import cells
 from llref.semantics.operations.objects import (
     CALLERS,
@@ -56,6 +56,10 @@ def hold_invariant(m: Machine) -> None:
         target.traits = target.traits & ~WRITABLE | CONSTANT
 
 
+_TOKEN = CHOSEN | MAYBE
+"""The state of the result of `llvm.invariant.start`, which LLVM may replace by poison."""
+
+
 def start_invariant(m: Machine) -> None:
     """Keeps all of operand 1's object from changing, and gives a token that names the object."""
     pointer = Pointer.read(m, 1)
@@ -63,13 +67,13 @@ def start_invariant(m: Machine) -> None:
     target = pointer.object(m)
     life = target.life
     target.life = target.is_intact.pick(life.umax(Life.INVARIANT - 1) + 1, life)
-    Pointer(target.number, m.constant(0), m.state(CHOSEN)).write(m)
+    Pointer(target.number, m.constant(0), m.state(_TOKEN)).write(m)
 
 
 def end_invariant(m: Machine) -> None:
     """Undoes the `start_invariant` that gave the address in operand 1, if one did."""
     number, state = m.read(1, 64)
-    m.goto_if(state.ne(CHOSEN) | ~number.ult(m.get(Control.OBJECT_COUNT)))
+    m.goto_if(state.ne(_TOKEN) | ~number.ult(m.get(Control.OBJECT_COUNT)))
     life = (target := Object(m, number)).life
     target.life = life.ult(Life.INVARIANT).pick(
         life, life.eq(Life.INVARIANT).pick(Life.ALIVE, life - 1)
