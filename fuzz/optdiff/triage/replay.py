@@ -16,6 +16,7 @@ from typing import Any
 from llref.upstream import Opt
 from miniopt.context import UsageError
 from miniopt.ir import load_module
+from miniopt.ir.downgrade import loses_promises
 from optdiff import targets
 from optdiff.model.case import Case
 from optdiff.model.stacks import stack_of
@@ -24,8 +25,6 @@ from optdiff.targets.target import Target
 from optdiff.triage.causes import is_gone
 from optdiff.triage.hit import Hit
 from optdiff.triage.retesting import Retester, failure_in
-from optdiff.triage.signatures.focus import instructions
-from optdiff.triage.signatures.shape import label
 from optdiff.triage.store.corpus import Entry
 
 UNREADABLE, NO_SUCH_PASS, UNAVAILABLE = "unreadable", "no-such-pass", "unavailable"
@@ -86,7 +85,7 @@ def observe(target: Target, opt: Opt, saved: Case, expected: Failure) -> Observa
     if outcome.accepted and (gap := _accepted_on_input(tester.thorough, case, expected)):
         detail = f"{gap.detail}\nThis is no finding: {ACCEPTED_GAP}."
         return Observation(verdict, detail, case, gap, gap.kind is expected.kind, is_accepted=True)
-    if case.text != saved.text and _promises(case) != _promises(saved):
+    if case.text != saved.text and loses_promises(load_module(saved.source), opt.dialect):
         return Observation(UNREADABLE, "it lacks a flag or an attribute that the case uses")
     if _THREE_WAY.search(case.text) and not opt.dialect.three_way_compare:
         return Observation(UNREADABLE, "it lacks an intrinsic that the case uses")
@@ -129,12 +128,6 @@ def watch(opt: Opt, seen: Observation) -> str:
 def _frames(failure: Failure) -> str:
     """Returns the stack of a crash without addresses, which differ from build to build."""
     return re.sub(r"0x[0-9a-f]+", "", stack_of(failure))
-
-
-def _promises(case: Case) -> tuple[list[str], int]:
-    """Returns what printing for an old release may leave out. A pass without it proves nothing."""
-    code = instructions(load_module(case.source))
-    return [label(item) for item in code if item.flags], case.text.count("range(")
 
 
 class Status(StrEnum):

@@ -63,6 +63,21 @@ def print_for(module: Module, dialect: Dialect) -> str:
     return Printer(splats=dialect.splat).module(module)
 
 
+def loses_promises(module: Module, dialect: Dialect) -> bool:
+    """Tells whether printing for the release leaves out a flag or an attribute."""
+    groups: list[Attributes] = []
+    for function in module.functions:
+        if not function.name.startswith("llvm."):
+            groups += function.attributes, function.result_attributes
+            groups += (argument.attributes for argument in function.arguments)
+        for item in function.instructions():
+            if item.flags & _unread_flags(item, dialect):
+                return True
+            if isinstance(item, CallBase):
+                groups += item.attributes, item.result_attributes, *item.argument_attributes
+    return any(not _attribute(attribute, dialect) for group in groups for attribute in group)
+
+
 def _strip_debug_information(module: Module) -> None:
     """Removes debug information, whose fields change with every release.
 

@@ -23,7 +23,7 @@ from llref.semantics.operations.draws import FORMAT_SHIFT, NO_WIDTH, WIDTH_SHIFT
 from llref.semantics.program import Lowered, Place, Role
 from llref.semantics.stepper import Stepper
 from llref.semantics.words import Number, Word
-from miniopt.ir import Block, Value
+from miniopt.ir import Block, Branch, Switch, Value
 
 Reader: TypeAlias = Callable[[Value], int | None]
 """Gives the current value of an integer or pointer; None if it is poison or depends on a choice."""
@@ -138,8 +138,12 @@ class Interpreter(Stepper):
         register = self.operand(operand)
         lane = self.registers[register]
         if self.number(lane.state) & POISON:
-            self._poisoned.append((lane.value, self._origins.get(register, self.place)))
+            self._poisoned.append((lane.value, self._origins.get(register) or self._constant()))
         return lane
+
+    def _constant(self) -> Place:
+        """Names a poison constant by its user, unless that is a branch, which reads a phi's."""
+        return "a constant" if isinstance(self.place, Branch | Switch) else self.place
 
     def write(self, value: Word, state: Word, operand: int = 0) -> None:
         super().write(value, state, operand)

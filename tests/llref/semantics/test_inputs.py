@@ -13,6 +13,7 @@ ARGUMENTS = {
     "a constant of the program": ("i32 noundef %a", "%r = icmp eq i32 %a, 918273645"),
     "a float of the program": ("double noundef %a", "%r = fcmp oeq double %a, 1234.5625"),
     "a signalling NaN": ("double noundef %a", "%r = call i1 @llvm.is.fpclass(double %a, i32 1)"),
+    "an infinity": ("double noundef %a", "%r = call i1 @llvm.is.fpclass(double %a, i32 4)"),
     "null": ("ptr noundef %a", "%r = icmp eq ptr %a, null"),
     "a global": ("ptr noundef %a", "%r = icmp eq ptr %a, @g"),
 }

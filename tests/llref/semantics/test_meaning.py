@@ -149,6 +149,11 @@ def test_ub_names_its_place_and_the_poison_behind_it():
     assert "comes from `%a = add nsw i8 %x, 1`" in words
 
 
+def test_a_branch_is_not_blamed_for_the_poison_of_a_phi():
+    words = run("br label %next\nnext:\n%r = phi i8 [poison, %0]").describe()
+    assert words == "poison, from a constant"
+
+
 @pytest.mark.parametrize("arguments", [(), ("1", "2"), ("256",), ("-129",), ("one",)])
 def test_bad_arguments(arguments):
     with pytest.raises(UsageError, match="%x"):

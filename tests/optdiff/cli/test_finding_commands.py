@@ -90,6 +90,11 @@ def test_a_release_that_cannot_run_the_case_is_not_called_good():
     assert releases == {"14": "no-such-pass", "19": "unreadable", "22": "upstream-bug"}
 
 
+def test_a_release_without_the_attribute_of_a_call_is_not_called_good():
+    result = optdiff("bisect", "function-attrs-argument-attribute", "--release", 16, "--json").json
+    assert result["releases"] == {"16": "unreadable"}
+
+
 def test_bisect_writes_its_verdicts_into_the_finding(finding):
     assert "fixed in 16" in optdiff("bisect", finding, "--release", 15, "--release", 16).stdout
     saved = json.loads((finding / "finding.json").read_text())
