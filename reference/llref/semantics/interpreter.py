@@ -23,7 +23,7 @@ from llref.semantics.operations.draws import FORMAT_SHIFT, NO_WIDTH, WIDTH_SHIFT
 from llref.semantics.program import Lowered, Place, Role
 from llref.semantics.stepper import Stepper
 from llref.semantics.words import Number, Word
-from miniopt.ir import Block, Branch, Switch, Value
+from miniopt.ir import Block, Branch, Jump, Switch, Value
 
 Reader: TypeAlias = Callable[[Value], int | None]
 """Gives the current value of an integer or pointer; None if it is poison or depends on a choice."""
@@ -142,8 +142,8 @@ class Interpreter(Stepper):
         return lane
 
     def _constant(self) -> Place:
-        """Names a poison constant by its user, unless that is a branch, which reads a phi's."""
-        return "a constant" if isinstance(self.place, Branch | Switch) else self.place
+        """Names a poison constant by its user. A branch is none, as it only hands it to a phi."""
+        return "a constant" if isinstance(self.place, Jump | Branch | Switch) else self.place
 
     def write(self, value: Word, state: Word, operand: int = 0) -> None:
         super().write(value, state, operand)
