@@ -20,6 +20,7 @@ from support import opt
 
 MASK = "%m = and i8 %x, 7", "%r = call i8 @llvm.fshl.i8(i8 %y, i8 %y, i8 range(i8 0, 8) %m)"
 CHOICE = "%c = icmp eq i8 %x, 0", "%r = select i1 %c, i8 1, i8 %y"
+COUNT = "%n = call i8 @llvm.ctlz.i8(i8 range(i8 1, 0) %x, i1 false)"
 BRANCH = "br i1 %c, label %a, label %b", "a:", "br label %b", "b:"
 
 
@@ -33,6 +34,11 @@ def module(lines):
     [
         (["%r = add i8 %x, %y"], ["%r = add nsw i8 %x, %y"], "adds `nsw` to `add`"),
         (MASK, [MASK[1].replace("%m", "%x")], "drops `and` but keeps `range` on `fshl`"),
+        (
+            [CHOICE[0], COUNT, "%r = select i1 %c, i8 8, i8 %n"],
+            [COUNT.replace("%n = call", "%r = call range(i8 0, 9)")],
+            "drops `icmp eq` and `select` but keeps `range` on `ctlz`",
+        ),
         (["%r = sub i8 %x, %y"], ["%r = sub i8 %y, %x"], "swaps the operands of `sub`"),
         (["%r = shl nuw i8 %x, 3"], ["%r = shl nuw i8 %x, 2"], "changes a constant of `shl`"),
         (["%r = sdiv i8 %x, 2"], ["%r = ashr i8 %x, 1"], "replaces `sdiv` with `ashr`"),

@@ -181,7 +181,7 @@ def _repairs(change: Change) -> list[tuple[Repair, Callable[[Module], None]]]:
         places, originals, spellings = zip(*members, strict=True)
         code = tuple(item for item in originals if isinstance(item, Instruction))
         repair = Repair(key.promise, key.holder, key.is_new, key.is_untouched, code, spellings[0])
-        repairs.append((repair, partial(_drop, key.promise, places)))
+        repairs.append((repair, partial(_drop, places, spellings)))
     # `noundef` only turns the poison of another fault into UB.
     repairs.sort(key=lambda pair: "noundef" in pair[0].promise)
     if any(isinstance(item, Branch | Switch) for item in instructions(change.result)):
@@ -269,23 +269,30 @@ def _name(promise: str) -> str:
     return re.split(r"[( ]", promise)[0]
 
 
-def _drop(name: str, places: Sequence[int], module: Module) -> None:
-    def without(attributes: Attributes) -> Attributes:
-        return tuple(attribute for attribute in attributes if _name(attribute) != name)
+def _drop(places: Sequence[int], promises: Sequence[str], module: Module) -> None:
+    holders = _holders(module)
+    for place, promise in zip(places, promises, strict=True):
+        _take_off(holders[place], promise)
 
-    for holder in map(_holders(module).__getitem__, places):
-        if isinstance(holder, Instruction):
-            holder.flags -= {name}
-            holder.metadata = {k: node for k, node in holder.metadata.items() if f"!{k}" != name}
-        if isinstance(holder, MemoryAccess) and name == "align":
-            holder.align = 1
-        if isinstance(holder, CallBase):
-            holder.argument_attributes = tuple(map(without, holder.argument_attributes))
-            holder.tail = "" if name == "tail" else holder.tail
-        if isinstance(holder, CallBase | Function):
-            holder.result_attributes = without(holder.result_attributes)
-        if isinstance(holder, CallBase | Function | Argument):
-            holder.attributes = without(holder.attributes)
+
+def _take_off(holder: _Holder, promise: str) -> None:
+    """Goes by the whole spelling, since a call may have an old `range` beside a new one."""
+
+    def without(attributes: Attributes) -> Attributes:
+        return tuple(attribute for attribute in attributes if attribute != promise)
+
+    if isinstance(holder, Instruction):
+        holder.flags -= {promise}
+        holder.metadata = {k: node for k, node in holder.metadata.items() if f"!{k}" != promise}
+    if isinstance(holder, MemoryAccess) and _name(promise) == "align":
+        holder.align = 1
+    if isinstance(holder, CallBase):
+        holder.argument_attributes = tuple(map(without, holder.argument_attributes))
+        holder.tail = "" if promise == "tail" else holder.tail
+    if isinstance(holder, CallBase | Function):
+        holder.result_attributes = without(holder.result_attributes)
+    if isinstance(holder, CallBase | Function | Argument):
+        holder.attributes = without(holder.attributes)
 
 
 def _drop_flags(places: Sequence[int], module: Module) -> None:
