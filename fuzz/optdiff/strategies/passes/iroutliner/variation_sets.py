@@ -31,6 +31,7 @@ _HARMLESS: Mapping[Variation, int] = {
     vary.other_global: 3,
     vary.other_attributes: 3,
     vary.swap_phi_values: 9,
+    vary.swap_phi_blocks: 4,
     vary.reorder_phi: 2,
     vary.other_phi_value: 2,
     vary.bypass_phi: 1,

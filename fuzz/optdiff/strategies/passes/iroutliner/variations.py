@@ -77,6 +77,8 @@ def _replace_constant(copy: Copy, special: bool) -> None:
             value = old.value + 1
         elif any(user.opcode in (*SHIFTS, *DIVISIONS) for user in uses[old]):
             value = copy.choices.between(1, width - 1)
+        elif any(isinstance(user, Call) and immediates(user) for user in uses[old]):
+            value = old.value ^ 1  # an intrinsic takes only some values there
         else:
             value = interesting(copy.choices, width)
         for user in uses[old]:
@@ -253,21 +255,37 @@ def _set_incoming(phi: Phi, source: Block, value: Value) -> None:
             phi.set_operand(index, value)
 
 
-def swap_phi_values(copy: Copy) -> None:
-    """Exchanges the values of two edges of a phi, where each is available on the other edge."""
+def _exchangeable_entries(
+    copy: Copy,
+) -> tuple[Phi, tuple[Value, Block], tuple[Value, Block]] | None:
+    """Picks two entries of a phi whose values differ, and are each available on the other edge."""
     tree = DominatorTree(copy.function)
-    trades = [
-        (phi, {first: theirs, second: mine})
+    options = [
+        (phi, (mine, first), (theirs, second))
         for phi in _phis(copy)
         for (mine, first), (theirs, second) in combinations(phi.incoming, 2)
         if mine is not theirs
         and tree.is_available(mine, second.terminator)
         and tree.is_available(theirs, first.terminator)
     ]
-    if trade := copy.pick(trades):
-        phi, traded = trade
-        for source, value in traded.items():
-            _set_incoming(phi, source, value)
+    return copy.pick(options)
+
+
+def swap_phi_values(copy: Copy) -> None:
+    if entries := _exchangeable_entries(copy):
+        phi, (mine, first), (theirs, second) = entries
+        _set_incoming(phi, first, theirs)
+        _set_incoming(phi, second, mine)
+
+
+def swap_phi_blocks(copy: Copy) -> None:
+    """Exchanges the blocks of two entries of a phi, so that its values keep their order."""
+    if entries := _exchangeable_entries(copy):
+        phi, (_, first), (_, second) = entries
+        if phi.blocks.count(first) == phi.blocks.count(second) == 1:
+            for value, block in list(phi.incoming):
+                phi.remove_incoming(0)
+                phi.add_incoming(value, {first: second, second: first}.get(block, block))
 
 
 def reorder_phi(copy: Copy) -> None:
