@@ -228,8 +228,8 @@ def shift_recurrence(e: Emitter, width: int) -> Recurrence:
 
     by, flags, slips = amount(), e.flags(opcode, 0.05), Slips(e, config.SHIFT_SLIP)
     # Only an `ashr` can settle elsewhere than at zero, so its near misses matter most.
-    other = choices.pick(integers.SHIFTS)
-    peeled = choices.pick(("", "", "", opcode, opcode, other, other if fixed_point else ""))
+    other = choices.pick([kind for kind in integers.SHIFTS if kind != opcode])
+    peeled = choices.pick(("", "", "", opcode, opcode, *[other] * (4 if fixed_point else 1)))
     again = amount() if peeled else by
     predicate, bound = "ne", e.constant(width, fixed_point)
     match choices.below(14):
