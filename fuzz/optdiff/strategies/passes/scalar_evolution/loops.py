@@ -20,7 +20,7 @@ _KINDS: tuple[Callable[[Emitter, int], Recurrence], ...] = (
     *(recurrences.affine,) * 26,
     *(recurrences.near_overflow,) * 6,
     *(recurrences.shift_recurrence,) * 12,
-    *(recurrences.converging,) * 4,
+    *(recurrences.converging,) * 7,
     *(recurrences.polynomial,) * 4,
     *(pointers.through_array,) * 3,
     *(sequences.scrambled,) * 2,

@@ -201,6 +201,9 @@ def converging(e: Emitter, width: int) -> Recurrence:
     pair: list[Recurrence] = []
     for rising in (True, choices.chance(config.SECOND_COUNTER_RISES)):
         stride = _stride(e, width, rising)
+        if pair and choices.chance(config.SECOND_COUNTER_LEAPS):  # it may pass the first, and wrap
+            size = choices.between(2, 1 << min(max(width - 2, 1), 6))
+            stride = e.constant(width, size if rising else -size)
         start = invariant(e, width, 0.7 if pair else 0.3, (20, 9) if pair else (0, 1))
         flags = _flags(e, predicate, rising) or _flags(e, predicate, rising)
         advance = _adding(e, stride, flags)
