@@ -107,3 +107,20 @@ def test_what_makes_a_pass_fire_does_not_split_its_bug(costly):
 def test_two_bugs_of_one_pass_that_need_one_repair_stay_apart():
     one, other = (key_of(f"jump-threading-{n}", major=14) for n in ("45301", "unfolded-select"))
     assert "branches on poison" in one and "branches on poison" in other and one != other
+
+
+def test_a_vector_that_is_built_lane_by_lane_does_not_hide_that_only_a_nan_varies():
+    lanes = (
+        "%a = insertelement <2 x float> poison, float %x, i64 0\n"
+        "%b = insertelement <2 x float> %a, float %x, i64 1\n"
+    )
+    source, result = (
+        load_module(f"define <2 x float> @f(float %x) {{\n{lanes}{end}\n}}")
+        for end in (
+            "ret <2 x float> %b",
+            "%r = fmul <2 x float> %b, splat (float 1.0)\nret <2 x float> %r",
+        )
+    )
+    witness = llref.Input({"x": 0x7FC00000}).to_json()
+    failure = Failure(Verdict.UPSTREAM_BUG, Kind.WRONG_VALUE, "f", "", witness)
+    assert nans.only_varies_nans(Change(source, result), failure, llref.FUZZ)

@@ -11,10 +11,12 @@ from miniopt.ir import (
     FCmp,
     FloatType,
     Function,
+    InsertElement,
     IntType,
     Phi,
     PointerType,
     Predicate,
+    ShuffleVector,
     Value,
     VectorType,
 )
@@ -30,7 +32,12 @@ def forbid_poison(function: Function) -> None:
 
 
 def forbid_nans(function: Function) -> None:
-    _assume_of_each_value(function, lambda builder, x: _compared_with_itself("ord", builder, x))
+    def is_number(builder: Builder, value: Value) -> Value | None:
+        # These make no NaN, and the lanes that they leave poison would make every run UB.
+        moves_lanes = isinstance(value, InsertElement | ShuffleVector)
+        return None if moves_lanes else _compared_with_itself("ord", builder, value)
+
+    _assume_of_each_value(function, is_number)
 
 
 def _compared_with_itself(predicate: str, builder: Builder, value: Value) -> Value | None:
