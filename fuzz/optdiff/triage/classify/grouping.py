@@ -99,7 +99,8 @@ class Triage:
     """The release that a build of the user's is compared with before a hit counts as known."""
     listener: Listener = ignore
     hurry: float | None = None
-    """After this value of `time.monotonic`, a hit whose cause is known is only roughly reduced."""
+    """After this value of `time.monotonic`, a hit whose cause is known is only roughly reduced,
+    and the checks of hits that a pattern or a repair explains wait for a later hit."""
     _filed: dict[tuple[str, ...], FindingSummary] = field(default_factory=dict)
     _announced: set[tuple[str, Verdict, Kind]] = field(default_factory=set)
     _histories: dict[tuple[str, Verdict, bool], _History] = field(default_factory=dict)
@@ -139,6 +140,10 @@ class Triage:
     @cached_property
     def _recogniser(self) -> Recogniser:
         return Recogniser(self.corpus, self.stock)
+
+    @property
+    def _is_hurried(self) -> bool:
+        return self.hurry is not None and time.monotonic() > self.hurry
 
     def keep(self, target: Target, hit: Hit) -> FindingSummary:
         """Saves a hit as it is. Nothing is run, so it may be a case that kills its process."""
@@ -230,6 +235,8 @@ class Triage:
         own = signature_by_shape(tester, hit, {form.fault for form in history.repaired})
         for form in history.repaired if own.fault else ():
             if form.features <= own.features and self._recogniser.behaves_as(tester, hit, form):
+                if self._is_hurried:
+                    return self._filed[form.key]
                 history.repaired[form] += 1
                 return None if _is_sampled(history.repaired[form]) else self._filed[form.key]
         return None
@@ -263,7 +270,7 @@ class Triage:
                 rest.append(residue or hit)
                 continue
             # A sample of these hits is reduced all the same, to see whether the pattern holds.
-            is_sampled = not budget.is_late and pattern.claim()
+            is_sampled = not (budget.is_late or self._is_hurried) and pattern.claim()
             if is_sampled and (confirmed := confirm(tester, replace(hit, shrinker=None))):
                 budget = self._budget(tester, confirmed, group.deadline)
                 reduced = self._recogniser.diagnose(tester, confirmed, budget)
