@@ -38,7 +38,7 @@ _HARMLESS: Mapping[Variation, int] = {
     vary.live_output: 6,
     vary.dead_output: 3,
     vary.other_opcode: 2,
-    vary.other_detail: 2,
+    vary.other_detail: 5,
     vary.insert_instruction: 2,
     vary.swap_targets: 1,
     vary.insert_barrier: 1,

@@ -4,6 +4,7 @@ import re
 from copy import copy as shallow_copy
 from dataclasses import replace
 from itertools import combinations
+from operator import ne
 
 from miniopt.analysis.dominators import DominatorTree
 from miniopt.analysis.float_folding import rounded
@@ -362,7 +363,9 @@ def other_detail(copy: Copy) -> None:
     kinds = ICmp | MemoryAccess | Call
     match copy.pick([i for i in copy.changeable() if isinstance(i, kinds)]):
         case ICmp() as compare:
-            compare.predicate = copy.choices.pick(list(Predicate))
+            # Those that differ in one letter are the likeliest to be taken for it.
+            near = [p for p in Predicate if sum(map(ne, p, compare.predicate)) == 1]
+            compare.predicate = copy.choices.pick([*Predicate, *near * 4])
         case MemoryAccess() as access if access.align > 1 and copy.choices.chance(0.5):
             access.align = 1
         case MemoryAccess() as access:
