@@ -18,3 +18,10 @@ def test_a_follower_that_lacks_the_lane_changes_as_a_whole():
     text = print_module(module)
     assert "<i8 5, i8 5, i8 5, i8 9>" in text
     assert "xor <2 x i8> %b, splat (i8 10)" in text
+
+
+def test_a_scalar_has_no_last_lane():
+    module = load_module("define i8 @f(i8 %x) {\n  %r = add i8 %x, 5\n  ret i8 %r\n}")
+    [uses] = constants.constants(module.function("f"))
+    constants.assign(uses, 9, lane=-1)
+    assert "add i8 %x, 9" in print_module(module)

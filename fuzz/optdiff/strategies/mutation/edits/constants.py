@@ -56,7 +56,8 @@ def _with_lane(vector: Value, lane: int, new: Constant) -> Constant:
 def assign(uses: Uses, bits: int, lane: int | None = None) -> None:
     """Sets one lane of a constant, or all of it if it has no such lane."""
     for use in uses:
-        if lane is None or lane >= len(lanes_of(use.value) or ()):
+        count = len(lanes_of(use.value) or ())
+        if lane is None or not -count <= lane < count:
             use.set(number(use.value.type, bits))
         else:
             use.set(_with_lane(use.value, lane, number(use.value.type.scalar, bits)))
